@@ -1,0 +1,1 @@
+"""The measuring engine: arrays in, records out."""

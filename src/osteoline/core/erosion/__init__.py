@@ -1,0 +1,1 @@
+"""Classifying contour points as eroded or intact."""

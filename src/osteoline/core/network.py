@@ -1,0 +1,24 @@
+"""Small neural networks, run by onnxruntime."""
+
+from functools import cached_property
+
+import onnxruntime
+
+from osteoline.core.geometry import Array
+
+
+class Network:
+    """A network with one input and one output, opened when first run."""
+
+    def __init__(self, onnx: bytes) -> None:
+        self.onnx = onnx
+
+    @cached_property
+    def _session(self) -> onnxruntime.InferenceSession:
+        options = onnxruntime.SessionOptions()
+        # Spinning threads of one idle network would take the cores from the next.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        return onnxruntime.InferenceSession(self.onnx, options, ["CPUExecutionProvider"])
+
+    def __call__(self, batch: Array) -> Array:
+        return self._session.run(None, {"input": batch})[0]

@@ -1,0 +1,1 @@
+"""Outlining bones with shape models and snakes."""

@@ -1,0 +1,59 @@
+"""Boundary evidence from a network that reads strips."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from osteoline.core.geometry import Array
+from osteoline.core.network import Network
+from osteoline.core.outline.strip import Strip, StripLayout
+
+SEARCH_LAYOUT = StripLayout(rows=32, row_step=0.35, column_step=0.7, inward=5.425)
+EDGE_LAYOUT = StripLayout(rows=48, row_step=0.125, column_step=0.3, inward=3.4375)
+
+_WRAP_COLUMNS = 12
+_NETWORK_STRIDE = 8
+
+
+def standardized(values: Array, columns: int = 31) -> Array:
+    """Strip values less their local mean, over their local SD."""
+
+    def local_mean(image: Array) -> Array:
+        return cv2.blur(image.mean(axis=0, keepdims=True), (columns, 1))
+
+    centred = values - local_mean(values)
+    variance = local_mean(centred**2)
+    return centred / np.sqrt(variance + 0.01 * variance.mean() + 1e-20)
+
+
+def strip_channels(values: Array, facing: Array) -> Array:
+    """The network's input. `facing` is 1 at a bone's distal end and -1 at its proximal end."""
+    channels = np.empty((3, *values.shape), np.float32)
+    channels[0] = standardized(values)
+    channels[1] = 0.5 * cv2.Sobel(channels[0], -1, 0, 1, borderType=cv2.BORDER_REPLICATE)
+    channels[2] = facing
+    return channels
+
+
+@dataclass(frozen=True)
+class LearnedEvidence:
+    network: Network
+    layout: StripLayout
+
+    def __call__(self, strips: dict[str, Strip]) -> dict[str, Array]:
+        """For each strip pixel, the log-odds within its column that the boundary is there."""
+        pieces = []
+        for strip in strips.values():
+            columns = len(strip.curve)
+            after = _WRAP_COLUMNS + -columns % _NETWORK_STRIDE
+            index = np.arange(-_WRAP_COLUMNS, columns + after) % columns
+            pieces.append(strip_channels(strip.values[:, index], strip.normals[index] @ strip.axis))
+        scores = self.network(np.concatenate(pieces, axis=2)[None])[0]
+        # The network works at half height and puts each pair of rows in two channels.
+        scores = scores.transpose(1, 0, 2).reshape(self.layout.rows, -1)
+        starts = np.cumsum([0] + [piece.shape[2] for piece in pieces]) + _WRAP_COLUMNS
+        return {
+            name: scores[:, start : start + len(strip.curve)]
+            for (name, strip), start in zip(strips.items(), starts, strict=False)
+        }

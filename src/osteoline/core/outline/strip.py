@@ -1,0 +1,56 @@
+"""The image resampled along the normals of a curve into a straight strip."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from osteoline.core.geometry import Array, normals
+from osteoline.core.view import View
+
+
+@dataclass(frozen=True)
+class StripLayout:
+    """Where a strip's samples lie, in millimetres. Rows run from the bone outwards."""
+
+    rows: int
+    row_step: float
+    column_step: float
+    inward: float
+
+    @cached_property
+    def offsets(self) -> Array:
+        """Each row's distance from the curve, positive outwards."""
+        return np.arange(self.rows) * self.row_step - self.inward
+
+
+@dataclass(frozen=True)
+class Strip:
+    """A column of grey values across each point of a curve."""
+
+    view: View
+    layout: StripLayout
+    curve: Array
+    axis: Array
+    """The unit vector from the bone's proximal to its distal end."""
+    closed: bool = True
+
+    @cached_property
+    def normals(self) -> Array:
+        return normals(self.curve, self.closed)
+
+    @cached_property
+    def values(self) -> Array:
+        """The (rows, columns) grey values."""
+        across = self.layout.offsets.astype(np.float32)[:, None] * self.normals.astype("f4").ravel()
+        points = (across + self.curve.astype(np.float32).ravel()).reshape(self.layout.rows, -1, 2)
+        return self.view.sample(points, self.layout.row_step)
+
+    @cached_property
+    def on_image(self) -> Array:
+        """Whether each column's curve point lies on the image."""
+        return self.view.covers(self.curve)
+
+    def points(self, offsets: Array) -> Array:
+        """The curve with each point moved outwards by its offset."""
+        return self.curve + offsets[:, None] * self.normals

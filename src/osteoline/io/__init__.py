@@ -1,0 +1,1 @@
+"""Reading and writing radiographs, analysis files, model folders and exports."""

@@ -1,0 +1,91 @@
+"""Analysis files (`*.osteoline.json`), format 1."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from osteoline.core.errors import OsteolineError
+from osteoline.core.radiograph import Radiograph
+from osteoline.core.record import Analysis
+from osteoline.io.files import write_atomically
+
+SUFFIX = ".osteoline.json"
+
+
+def load(path: str | os.PathLike[str]) -> Analysis:
+    """Read an analysis file. Its `image.file` becomes an absolute path."""
+    path = Path(path)
+    try:
+        content = json.loads(path.read_bytes())
+        if not isinstance(content, dict) or not {"format", "parts"} & set(content):
+            raise OsteolineError(f"{path}: not an Osteoline analysis file")
+        if isinstance(version := content.get("format"), int) and version > 1:
+            raise OsteolineError(f"{path}: format {version} needs a newer Osteoline")
+        analysis = Analysis.model_validate(content)
+    except OSError as error:
+        raise OsteolineError(f"{path}: {error.strerror}") from error
+    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise OsteolineError(f"{path}: not valid JSON ({error})") from error
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"]))
+        raise OsteolineError(f"{path}: {place}: {fault['msg']}") from error
+    if analysis.image.file:
+        file = analysis.image.file.replace("\\", "/")
+        analysis.image.file = os.path.normpath(path.resolve().parent / file)
+    return analysis
+
+
+def save(analysis: Analysis, path: str | os.PathLike[str]) -> None:
+    """Write an analysis file, with `image.file` relative to it."""
+    path = Path(path)
+    image = analysis.image.model_copy()
+    if image.file:
+        file, folder = Path(image.file).absolute(), path.resolve().parent
+        # Windows has no relative path from one drive to another.
+        relative = os.path.relpath(file, folder) if file.drive == folder.drive else file
+        image.file = Path(relative).as_posix()
+    write_atomically(path, analysis.model_copy(update={"image": image}).model_dump_json().encode())
+
+
+def sealed(analysis: Analysis) -> Analysis:
+    """The analysis marked as a batch's own output, which a later batch may replace."""
+    return analysis.model_copy(update={"checksum": _checksum(analysis)})
+
+
+def is_readers_work(analysis: Analysis) -> bool:
+    """Whether anyone but a batch run made or changed the analysis."""
+    return analysis.checksum != _checksum(analysis)
+
+
+def _checksum(analysis: Analysis) -> str:
+    # Defaults are left out, so that fields added to the format later change nothing.
+    content = analysis.model_dump(
+        mode="json", exclude={"checksum": True, "image": {"file"}}, exclude_defaults=True
+    )
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def image_of(analysis: Analysis, path: Path) -> Path:
+    """The image that the analysis file at `path` describes."""
+    from osteoline.io.images import is_radiograph_file
+
+    if analysis.image.file and Path(analysis.image.file).is_file():
+        return Path(analysis.image.file)
+    stem = path.name.removesuffix(SUFFIX)
+    for sibling in sorted(path.parent.iterdir()):
+        if stem in (sibling.stem, sibling.name) and sibling.is_file():
+            if is_radiograph_file(sibling):
+                return sibling
+    raise OsteolineError(f"{path}: its image {analysis.image.file or ''} was not found")
+
+
+def read_case(path: Path) -> tuple[Radiograph, Analysis]:
+    """An analysis file with its image."""
+    from osteoline.io.images import read
+
+    analysis = load(path)
+    return read(image_of(analysis, path)), analysis
