@@ -1,1 +1,61 @@
 name: osteoline
+display_name: Osteoline
+categories: ["Annotation", "Measurement", "Segmentation"]
+contributions:
+  commands:
+    - id: osteoline.analyze_hand
+      title: Analyze hand
+      python_name: osteoline.plugin.widgets:AnalyzeHand
+    - id: osteoline.locate_joints
+      title: Locate joints
+      python_name: osteoline.plugin.widgets:LocateJoints
+    - id: osteoline.fit_outlines
+      title: Fit bone outlines
+      python_name: osteoline.plugin.widgets:FitOutlines
+    - id: osteoline.classify_erosions
+      title: Classify erosions
+      python_name: osteoline.plugin.widgets:ClassifyErosions
+    - id: osteoline.read
+      title: Open a radiograph or an analysis
+      python_name: osteoline.plugin.reader:get_reader
+    - id: osteoline.write
+      title: Save an Osteoline analysis
+      python_name: osteoline.plugin.writer:write_layers
+    - id: osteoline.synthetic_hand
+      title: Open the synthetic hand
+      python_name: osteoline.plugin.reader:synthetic_hand
+    - id: osteoline.adult_hand
+      title: Download a real adult hand
+      python_name: osteoline.plugin.reader:adult_hand
+    - id: osteoline.advanced_ra
+      title: Download a real hand with advanced RA
+      python_name: osteoline.plugin.reader:advanced_ra
+  widgets:
+    - command: osteoline.analyze_hand
+      display_name: Analyze hand
+    - command: osteoline.locate_joints
+      display_name: Locate joints
+    - command: osteoline.fit_outlines
+      display_name: Fit bone outlines
+    - command: osteoline.classify_erosions
+      display_name: Classify erosions
+  readers:
+    - command: osteoline.read
+      accepts_directories: false
+      filename_patterns:
+        ["*.dcm", "*.dicom", "*.png", "*.jpg", "*.jpeg", "*.tif", "*.tiff", "*.bmp", "*.osteoline.json"]
+  writers:
+    - command: osteoline.write
+      display_name: Osteoline analysis
+      layer_types: ["image*", "points*", "shapes*"]
+      filename_extensions: [".json"]
+  sample_data:
+    - command: osteoline.synthetic_hand
+      key: synthetic_hand
+      display_name: Synthetic hand with planted erosions
+    - command: osteoline.adult_hand
+      key: adult_hand
+      display_name: Real adult hand (downloads; FracAtlas, CC BY 4.0)
+    - command: osteoline.advanced_ra
+      key: advanced_ra
+      display_name: Real hand with advanced RA (downloads; Brägelmann and Steinhoff, CC BY 3.0)

@@ -1,5 +1,7 @@
 """An anatomy as data: landmarks, the bones between them and the joints between bones."""
 
+from typing import Literal
+
 import numpy as np
 from pydantic import BaseModel
 
@@ -26,6 +28,7 @@ class JointSpec(BaseModel):
 
 
 class Anatomy(BaseModel):
+    format: Literal[1] = 1
     name: str
     size_error: float
     """The relative SD of adult size, and so of a spacing estimated from it."""

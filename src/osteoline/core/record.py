@@ -33,22 +33,29 @@ class Record(BaseModel):
 class ImageInfo(Record):
     """The image that the points refer to."""
 
-    file: str | None = Field(None, description="On disk, relative to the analysis file.")
+    file: str | None = Field(default=None, description="On disk, relative to the analysis file.")
     shape: tuple[int, int] | None = None
-    spacing_mm: Spacing | None = Field(None, description="Between rows, then between columns.")
-    spacing_source: str | None = Field(None, description="A DICOM tag, 'user' or 'estimated'.")
-    spacing_error: float | None = Field(None, description="Relative SD of an estimated spacing.")
-    sha256: str | None = Field(None, description="Of the image file.")
+    spacing_mm: Spacing | None = Field(
+        default=None, description="Between rows, then between columns."
+    )
+    spacing_source: str | None = Field(
+        default=None, description="A DICOM tag, 'user' or 'estimated'."
+    )
+    spacing_error: float | None = Field(
+        default=None, description="Relative SD of an estimated spacing."
+    )
+    spacing_note: str | None = Field(default=None, description="Why a stated spacing was not used.")
+    sha256: str | None = Field(default=None, description="Of the image file.")
 
 
 class Landmark(Record):
     """A named point on the skeleton."""
 
     point: Point
-    confidence: Probability | None = Field(None, description="Chance of lying within 2 mm.")
+    confidence: Probability | None = Field(default=None, description="Chance of lying within 2 mm.")
     reliable: bool = True
     reason: str | None = None
-    edited: bool = Field(False, description="A reader placed or moved it.")
+    edited: bool = Field(default=False, description="A reader placed or moved it.")
 
 
 class Bone(Record):
@@ -58,7 +65,7 @@ class Bone(Record):
     closed: bool = True
     reliable: bool = True
     reason: str | None = None
-    edited: bool = Field(False, description="A reader drew or changed it.")
+    edited: bool = Field(default=False, description="A reader drew or changed it.")
     steps: dict[str, list[Point]] = Field(
         default_factory=dict,
         description="The shape model's fit (s1) and each snake (s2 to s4), point for point.",
@@ -70,7 +77,9 @@ class Joint(Record):
 
     space_mm: float | None = None
     erosion_probability: Probability | None = None
-    erosion_extent: Probability | None = Field(None, description="Eroded share of the margins.")
+    erosion_extent: Probability | None = Field(
+        default=None, description="Eroded share of the margins."
+    )
     reason: str | None = None
 
 
@@ -94,14 +103,15 @@ class Erosion(Record):
     depth_mm: float | None = None
     area_mm2: float | None = None
     probability: Probability | None = None
+    reason: str | None = Field(default=None, description="Why depth and area are null.")
 
 
 class Part(Record):
     """One hand."""
 
-    side: Side | None = Field(None, description="How the hand appears, taken as a PA view.")
-    laterality: Side | None = Field(None, description="The patient's side; never guessed.")
-    inverted: bool = Field(False, description="The image is a negative: bone is dark.")
+    side: Side | None = Field(default=None, description="How the hand appears, taken as a PA view.")
+    laterality: Side | None = Field(default=None, description="The patient's side; never guessed.")
+    inverted: bool = Field(default=False, description="The image is a negative: bone is dark.")
     landmarks: dict[str, Landmark] = Field(default_factory=dict)
     bones: dict[str, Bone] = Field(default_factory=dict)
     joints: dict[str, Joint] = Field(default_factory=dict)
@@ -115,6 +125,13 @@ class Part(Record):
             bone.edited for bone in self.bones.values()
         )
 
+    @property
+    def centre(self) -> Array:
+        """The mean of the landmarks or, without any, of the outlines."""
+        points = [mark.point for mark in self.landmarks.values()]
+        points = points or [point for bone in self.bones.values() for point in bone.outline]
+        return np.mean(points or [(0.0, 0.0)], axis=0)
+
     def landmark_array(self, names: list[str]) -> Array:
         """The named landmarks as an (n, 2) array, with NaN for missing ones."""
         missing = (np.nan, np.nan)
@@ -127,12 +144,13 @@ class Analysis(Record):
 
     format: Literal[1] = 1
     anatomy: str = "hand"
-    origin: str | None = Field(None, description="Who or what made it.")
+    origin: str | None = Field(default=None, description="Who or what made it.")
     methods: dict[str, str] = Field(
         default_factory=dict, description="The model's version and each stage's method."
     )
-    image: ImageInfo = Field(default_factory=lambda: ImageInfo.model_validate({}))
+    image: ImageInfo = Field(default_factory=ImageInfo)
     parts: list[Part] = Field(default_factory=list)
     checksum: str | None = Field(
-        None, description="Set by a batch run; a file that no longer matches it is a reader's."
+        default=None,
+        description="Set by a batch run; a file that no longer matches it is a reader's.",
     )

@@ -1,5 +1,6 @@
 """Analysis files (`*.osteoline.json`), format 1."""
 
+import glob
 import hashlib
 import json
 import os
@@ -11,6 +12,7 @@ from osteoline.core.errors import OsteolineError
 from osteoline.core.radiograph import Radiograph
 from osteoline.core.record import Analysis
 from osteoline.io.files import write_atomically
+from osteoline.io.images import is_radiograph_file, read
 
 SUFFIX = ".osteoline.json"
 
@@ -71,21 +73,20 @@ def _checksum(analysis: Analysis) -> str:
 
 def image_of(analysis: Analysis, path: Path) -> Path:
     """The image that the analysis file at `path` describes."""
-    from osteoline.io.images import is_radiograph_file
-
     if analysis.image.file and Path(analysis.image.file).is_file():
         return Path(analysis.image.file)
     stem = path.name.removesuffix(SUFFIX)
-    for sibling in sorted(path.parent.iterdir()):
-        if stem in (sibling.stem, sibling.name) and sibling.is_file():
-            if is_radiograph_file(sibling):
-                return sibling
+    for sibling in sorted(path.parent.glob(f"{glob.escape(stem)}*")):
+        if (
+            stem in (sibling.stem, sibling.name)
+            and sibling.is_file()
+            and is_radiograph_file(sibling)
+        ):
+            return sibling
     raise OsteolineError(f"{path}: its image {analysis.image.file or ''} was not found")
 
 
 def read_case(path: Path) -> tuple[Radiograph, Analysis]:
     """An analysis file with its image."""
-    from osteoline.io.images import read
-
     analysis = load(path)
     return read(image_of(analysis, path)), analysis

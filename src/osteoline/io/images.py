@@ -6,6 +6,7 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
@@ -79,7 +80,9 @@ def _decode(path: Path) -> Radiograph:
     try:
         return Radiograph(_read_picture(path))
     except UnidentifiedImageError as error:
-        raise OsteolineError("not a DICOM, PNG, JPEG or TIFF image, or cut short") from error
+        raise OsteolineError(
+            "not a DICOM, PNG, JPEG or TIFF image of a kind that can be read, or cut short"
+        ) from error
     except Image.DecompressionBombError as error:
         raise OsteolineError("the image is over the limit of 80 megapixels") from error
 
@@ -93,6 +96,10 @@ def _read_picture(path: Path) -> Array:
         check_shape(image.size[::-1])
         if image.format == "TIFF" and (pages := _full_pages(image)) > 1:
             raise OsteolineError(f"the file holds {pages} images, not one radiograph")
+        if len(image.getbands()) > 1 and ";16" in str(image.tile[0].args):
+            # Pillow would keep only the upper 8 bits of 16-bit colour.
+            flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_GRAYSCALE
+            return cv2.imdecode(np.fromfile(path, np.uint8), flags).astype(np.float32)
         deep = image.mode.startswith(("I", "F"))
         # Pillow turns 8-bit white-is-zero TIFFs round, but not deeper ones.
         negative = deep and image.getexif().get(_TIFF_PHOTOMETRIC) == _WHITE_IS_ZERO

@@ -9,13 +9,14 @@ import torch
 from torch import Tensor
 
 from osteoline.core import geometry
+from osteoline.core.anatomy import Anatomy
 from osteoline.core.geometry import Array
 from osteoline.core.outline.learned import EDGE_LAYOUT, SEARCH_LAYOUT, strip_channels
 from osteoline.core.outline.strip import Strip, StripLayout
 from osteoline.core.view import Pyramid, View
 from osteoline.training import augment
 from osteoline.training.planting import random_lesion
-from osteoline.training.specimens import OUTLINE_STEP_MM, Specimen
+from osteoline.training.specimens import OUTLINE_STEP_MM, Specimen, lesion_sites
 from osteoline.training.unet import UNet, train
 
 
@@ -27,44 +28,62 @@ class EvidenceTask:
     miss_mm: tuple[float, float]
     """The range of RMS distances between a training curve and the boundary."""
     follows_notches: bool
+    fits: slice
+    """Which of a specimen's fits the network will meet."""
 
 
 # The search wants the bone as it should be; the snakes want it as it is.
-SEARCH = EvidenceTask(SEARCH_LAYOUT, (16, 32, 64, 96), 64, (0.25, 3.0), follows_notches=False)
-EDGE = EvidenceTask(EDGE_LAYOUT, (32, 48, 64, 96), 80, (0.08, 1.0), follows_notches=True)
+SEARCH = EvidenceTask(SEARCH_LAYOUT, (16, 32, 64, 96), 64, (0.25, 3.0), False, slice(None))
+EDGE = EvidenceTask(EDGE_LAYOUT, (32, 48, 64, 96), 80, (0.08, 1.0), True, slice(-1, None))
 
 Source = tuple[list[Specimen], float]
 """Bones, and their share of the examples."""
 
 
 def train_evidence(
-    task: EvidenceTask, sources: list[Source], steps: int, checkpoint: Path, rate: float = 3e-3
+    task: EvidenceTask,
+    sources: list[Source],
+    anatomy: Anatomy,
+    steps: int,
+    checkpoint: Path,
+    rate: float = 3e-3,
 ) -> bytes:
     shares = np.array([share for _, share in sources])
 
     def sample(rng: np.random.Generator) -> tuple[Array, Array]:
         bones = sources[rng.choice(len(sources), p=shares / shares.sum())][0]
-        return draw_example(task, bones[rng.integers(len(bones))], rng)
+        return draw_example(task, bones[rng.integers(len(bones))], anatomy, rng)
 
     network = UNet(3, 2, task.widths, stem_stride=(2, 1))
     return train(network, sample, _column_loss, steps, 24, checkpoint, rate)
 
 
 def draw_example(
-    task: EvidenceTask, bone: Specimen, rng: np.random.Generator
+    task: EvidenceTask, bone: Specimen, anatomy: Anatomy, rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """A strip near the bone's outline, and the boundary's row in each column (or NaN)."""
     layout, intact = task.layout, bone
     centre = int(rng.integers(len(bone.outline)))
     if bone.closed and rng.random() < 0.55:  # Shafts are easy; spend more on the ends.
         centre = int(np.argmax(bone.outline @ bone.axis * rng.choice([-1, 1])) + rng.normal(0, 35))
-    if rng.random() < 0.25:
-        index = int(centre + rng.normal(0, 25)) % len(bone.outline)
+    if rng.random() < 0.22 and len(sites := lesion_sites(bone, anatomy)):
+        index = int(rng.choice(sites))
+        centre = int(index + rng.normal(0, 25))
         radius = augment.log_uniform(rng, 0.6, 2.2) / bone.pixel_mm
         bone = bone.eroded(random_lesion(rng, bone.outline, index, radius, least_loss=0.65))
     matrix = augment.random_affine(rng, 0, 0.14, 0.04) / bone.pixel_mm
     view = View(Pyramid(_degraded(bone, centre, rng)), matrix)
-    curve = _stray_curve(task, view.from_pixels(intact.outline), bone.closed, centre, rng)
+    miss = augment.log_uniform(rng, *task.miss_mm)
+    guide, closed = intact.outline, bone.closed
+    # A curve made from the reference gives its shape away; a real fit does not.
+    if (fits := bone.fits[task.fits]) and rng.random() < 0.75:
+        guide, closed, miss = fits[rng.integers(len(fits))], True, miss / 2
+        centre = int(
+            geometry.lengths(guide - intact.outline[centre % len(intact.outline)]).argmin()
+        )
+    if rng.random() < 0.04:  # A lost curve teaches the network to doubt.
+        miss = 7.0
+    curve = _stray_curve(task, view.from_pixels(guide), closed, centre, miss, rng)
     axis = geometry.rotation(rng.normal(0, 0.1)) @ bone.axis
     strip = Strip(view, layout, curve, axis, closed=False)
     boundary = view.from_pixels((bone if task.follows_notches else intact).outline)
@@ -97,7 +116,12 @@ def _degraded(bone: Specimen, centre: int, rng: np.random.Generator) -> Array:
 
 
 def _stray_curve(
-    task: EvidenceTask, outline: Array, closed: bool, centre: int, rng: np.random.Generator
+    task: EvidenceTask,
+    outline: Array,
+    closed: bool,
+    centre: int,
+    miss: float,
+    rng: np.random.Generator,
 ) -> Array:
     """A smooth stretch of curve that misses the outline as a shape model would."""
     length = task.columns * task.layout.column_step
@@ -109,11 +133,10 @@ def _stray_curve(
     if not closed:  # Carry on straight where the outline leaves the image.
         path += np.maximum(-index, 0)[:, None] * (outline[0] - outline[15]) / 15
         path += np.maximum(index - len(outline), 0)[:, None] * (outline[-1] - outline[-16]) / 15
-    path = geometry.smooth(path[::2], augment.log_uniform(rng, 1, 4), False)
-    miss = augment.log_uniform(rng, *task.miss_mm)
-    waves = rng.normal(0, 1, (2, 6)) * rng.uniform(0.04, 0.22, 6)
-    heights = rng.normal(0, 0.4 * min(miss, 1.3), (6, 2))
-    path = path + np.sin(path @ waves + rng.uniform(0, 7, 6)) @ heights
+    path = geometry.smooth(path[::2], augment.log_uniform(rng, 0.6, 3), False)
+    waves = rng.normal(0, 1, (2, 6)) * (0.06, 0.12, 0.2, 0.35, 0.5, 0.7)
+    heights = np.minimum(0.4 * miss + 0.04, (0.5, 0.5, 0.5, 0.25, 0.15, 0.1))[:, None]
+    path = path + np.sin(path @ waves + rng.uniform(0, 7, 6)) @ rng.normal(0, heights, (6, 2))
     path += rng.normal(0, 0.7 * miss, 2)
     path += geometry.normals(path, False, 3) * rng.normal(0, 0.3 * min(miss, 2))
     arc = geometry.arc_positions(path)
@@ -128,5 +151,5 @@ def _column_loss(output: Tensor, rows: Tensor) -> Tensor:
     distance = torch.arange(scores.shape[1])[:, None] - rows.nan_to_num()[:, None]
     target = torch.softmax(-0.5 * (distance / 0.55) ** 2, dim=1)
     # Where the boundary is out of reach, the network should prefer no row.
-    target = torch.where(known[:, None], target, 0.1 / scores.shape[1])
+    target = torch.where(known[:, None], target, 0.25 / scores.shape[1])
     return -(target * scores.log_softmax(dim=1)).sum(dim=1).mean()

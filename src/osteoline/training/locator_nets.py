@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -156,7 +157,14 @@ def draw_patch(view: View, rng: np.random.Generator) -> tuple[Array, Array]:
     """A patch near the view's origin, and that origin in heatmap cells from its centre."""
     matrix = augment.random_affine(rng, 0.17, 0.11, 0.05)
     miss = np.clip(rng.normal(0, rng.choice([0.8, 1.6, 3.2]), 2), -8, 8)
-    image = view.through(matrix, -matrix @ miss).crop(layouts.FINE_SHAPE, layouts.FINE_STEP_MM)
+    # A bend that leaves the landmark in place stands in for other people's bones.
+    away = grid((16, 16), 4 * layouts.FINE_STEP_MM) - miss
+    waves, phases = rng.normal(0, 0.16, (2, 4)), rng.uniform(0, 7, 4)
+    bend = (np.sin(away @ waves + phases) - np.sin(phases)) @ rng.normal(0, 0.4, (4, 2))
+    points = (
+        grid(layouts.FINE_SHAPE, layouts.FINE_STEP_MM) - miss + cv2.resize(bend, layouts.FINE_SHAPE)
+    )
+    image = view.through(matrix).sample(points, layouts.FINE_STEP_MM)
     image = augment.re_expose(image, rng, strength=0.8)
     if rng.random() < 0.06:
         augment.add_edge(image, rng, nearest=0.25)

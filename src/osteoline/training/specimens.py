@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from osteoline.core.anatomy import Anatomy
-from osteoline.core.geometry import MIRROR, Array, oriented, resample, unit
+from osteoline.core.geometry import MIRROR, Array, normals, oriented, resample, spline, unit
+from osteoline.core.outline.search import Search
 from osteoline.core.view import Pyramid, View
 from osteoline.training.dataset import Case
 from osteoline.training.planting import Lesion, notched, plant
@@ -30,6 +31,8 @@ class Specimen:
     ends: Array
     """The proximal and the distal landmark."""
     mirrored: bool
+    fits: tuple[Array, ...] = ()
+    """Closed curves of a shape-model search on this bone, from its start to its end."""
 
     @property
     def axis(self) -> Array:
@@ -44,6 +47,30 @@ class Specimen:
         pixels = self.pixels.copy()
         plant(pixels, self.outline, lesion, self.pixel_mm)
         return replace(self, pixels=pixels, outline=notched(self.outline, self.closed, lesion))
+
+
+def lesion_sites(bone: Specimen, anatomy: Anatomy) -> Array:
+    """The indices of the outline's points beside a joint, where erosions begin."""
+    spec = anatomy.bones[bone.name]
+    along = bone.outline @ bone.axis * bone.pixel_mm
+    sideways = np.abs(normals(bone.outline, bone.closed, 4) @ bone.axis) < 0.85
+    near = np.zeros(len(along), bool)
+    for joint, end in zip(spec.ends, bone.ends @ bone.axis * bone.pixel_mm, strict=True):
+        if joint in anatomy.joints:
+            near |= np.abs(along - end) < 0.9 * anatomy.joints[joint].margins_mm[bone.name]
+    if not bone.closed:
+        near[:10] = near[-10:] = False
+    return np.flatnonzero(near & sideways)
+
+
+def with_fits(bone: Specimen, search: Search) -> Specimen:
+    """The specimen with the curves that a search really passes through."""
+    view, fits = bone.view(), []
+    for rounds in (0, 1, len(search.noise_mm)):
+        shorter = replace(search, noise_mm=search.noise_mm[:rounds])
+        shape = shorter(view, {bone.name: view.from_pixels(bone.ends)})[bone.name].points
+        fits.append(oriented(view.to_pixels(spline(shape[:-2], OUTLINE_STEP_MM)[0])))
+    return replace(bone, fits=tuple(fits))
 
 
 def specimens(cases: Iterable[Case], anatomy: Anatomy) -> Iterator[Specimen]:

@@ -7,6 +7,7 @@ import math
 import time
 import warnings
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -47,7 +48,7 @@ class UNet(nn.Module):
         super().__init__()
         self.inputs = inputs
         self.down = nn.ModuleList([_convolution(inputs, widths[0], stem_stride)])
-        for narrow, wide in zip(widths, widths[1:], strict=False):
+        for narrow, wide in pairwise(widths):
             halve = nn.Sequential(
                 nn.Conv2d(narrow, wide, 3, 2, 1, bias=False), nn.BatchNorm2d(wide), nn.ReLU(True)
             )

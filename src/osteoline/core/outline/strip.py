@@ -1,11 +1,12 @@
 """The image resampled along the normals of a curve into a straight strip."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from osteoline.core.geometry import Array, normals
+from osteoline.core.geometry import Array, normals, spline, unit
 from osteoline.core.view import View
 
 
@@ -34,6 +35,14 @@ class Strip:
     axis: Array
     """The unit vector from the bone's proximal to its distal end."""
     closed: bool = True
+    knots: Array = field(default_factory=lambda: np.empty(0))
+    """The fractional column of each point of the shape model."""
+
+    @classmethod
+    def around(cls, view: View, layout: StripLayout, shape: Array) -> Self:
+        """The strip along a spline through a bone's shape: its outline, then its two ends."""
+        curve, knots = spline(shape[:-2], layout.column_step)
+        return cls(view, layout, curve, unit(shape[-1] - shape[-2]), knots=knots)
 
     @cached_property
     def normals(self) -> Array:
@@ -54,3 +63,10 @@ class Strip:
     def points(self, offsets: Array) -> Array:
         """The curve with each point moved outwards by its offset."""
         return self.curve + offsets[:, None] * self.normals
+
+    def at_knots(self, values: Array) -> Array:
+        """Values given per column, interpolated at the shape model's points."""
+        before = self.knots.astype(int)
+        share = self.knots - before
+        first, second = (np.take(values.T, before + i, axis=-1, mode="wrap") for i in (0, 1))
+        return (first + share * (second - first)).T

@@ -1,0 +1,88 @@
+"""Time and memory through the library, the command and the widget. The widget needs a display."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import cv2
+from harness import data_folder, median_seconds, table
+from peers import REFERENCE_SNAKE, skimage_snakes
+
+import osteoline
+
+data = data_folder(__doc__)
+
+
+def command(path, folder):
+    """Seconds and peak megabytes of a cold `osteoline analyze`."""
+    # A small launcher, since a child's peak memory starts from its parent's.
+    launcher = (
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)"
+    )
+    program = [Path(sys.executable).with_name("osteoline"), "analyze", path, "-o", folder]
+    started = time.perf_counter()
+    peak = subprocess.check_output([sys.executable, "-c", launcher, *program])
+    return time.perf_counter() - started, int(peak)
+
+
+def widget_seconds(path):
+    import napari
+    from qtpy.QtTest import QTest
+
+    viewer = napari.Viewer()
+    viewer.open(path, plugin="osteoline")
+    widget = viewer.window.add_plugin_dock_widget("osteoline", "Analyze hand")[1]
+
+    def click():
+        widget["run"].native.click()
+        while widget.busy:
+            QTest.qWait(1)
+            time.sleep(0.005)
+
+    seconds = median_seconds(click, 3)
+    viewer.close()
+    return seconds
+
+
+def row(name, path, folder):
+    film = osteoline.read(path)
+    located = osteoline.locate_joints(film)
+    outlined = osteoline.fit_outlines(film, located)
+    # A fresh radiograph each time, so that its pyramid is part of the cost.
+    whole = median_seconds(lambda: osteoline.analyze(replace(film)))
+    peer = median_seconds(partial(skimage_snakes, film, outlined, **REFERENCE_SNAKE), 2)
+    return [
+        f"{name}, {film.pixels.size / 1e6:.1f} MP",
+        median_seconds(partial(osteoline.read, path), 2),
+        median_seconds(lambda: osteoline.locate_joints(replace(film))),
+        median_seconds(partial(osteoline.fit_outlines, film, located)),
+        median_seconds(partial(osteoline.classify_erosions, film, outlined)),
+        whole,
+        peer,
+        f"{whole / peer:.2f}",
+        "{:.1f} s, {} MB".format(*command(path, folder)),
+        widget_seconds(path) if os.environ.get("DISPLAY") else "-",
+    ]
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    films = {"`hand.dcm`": data / "dicom" / "hand.dcm"}
+    films["Both hands"] = data / "hands" / "ra" / "both_sharp_028.jpg"
+    pixels = osteoline.read(films["`hand.dcm`"]).pixels
+    for name, zoom in (("0.3 mm pixels", 0.115 / 0.3), ("0.05 mm pixels", 0.115 / 0.05)):
+        films[name] = Path(scratch) / f"{len(films)}.png"
+        resized = cv2.resize(pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+        cv2.imwrite(films[name], resized.astype("uint16"))
+    stages = ["Decode", "Locate", "Outline", "Classify", "Whole", "`active_contour`", "Ratio"]
+    table(
+        "Seconds",
+        ["Film", *stages, "Command, cold", "Widget"],
+        [row(*one, scratch) for one in films.items()],
+    )

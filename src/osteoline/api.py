@@ -1,0 +1,119 @@
+"""The library's entry points: the whole analysis, and each stage by itself."""
+
+from importlib.metadata import version
+from os import PathLike
+
+from osteoline.core.errors import OsteolineError
+from osteoline.core.radiograph import Radiograph
+from osteoline.core.record import Analysis, Side
+from osteoline.core.stages.classify import classify
+from osteoline.core.stages.locate import locate
+from osteoline.core.stages.outline import outline
+from osteoline.io.model_folder import Model, load_model
+
+ModelChoice = str | PathLike[str] | Model
+
+
+def analyze(
+    radiograph: Radiograph,
+    *,
+    start: Analysis | None = None,
+    laterality: Side | None = None,
+    anatomy: ModelChoice = "hand",
+    locator: str = "heatmap",
+    outliner: str = "learned",
+    classifier: str = "features",
+) -> Analysis:
+    """Locate the joints, outline the bones and classify erosions.
+
+    Parameters
+    ----------
+    radiograph : Radiograph
+        From :func:`osteoline.read`, or made from an array.
+    start : Analysis, optional
+        Gives the spacing, sides and landmarks, so that nothing is located.
+        Outlines that a reader changed in it are kept.
+    laterality : {"left", "right"}, optional
+        The patient's side, for a film of one hand.
+    anatomy : str or path
+        ``"hand"`` or a model folder.
+    locator, outliner, classifier : str
+        Each stage's method, by name.
+
+    Raises
+    ------
+    AnatomyNotFoundError
+        If the image shows no hand.
+
+    Examples
+    --------
+    >>> analysis = osteoline.analyze(osteoline.read("hand.dcm"))  # doctest: +SKIP
+    >>> analysis.parts[0].joints["MCP2"].erosion_extent  # doctest: +SKIP
+    0.0
+    """
+    if laterality not in (None, "left", "right"):
+        raise OsteolineError(f"the laterality must be 'left' or 'right', not {laterality!r}")
+    model = load_model(anatomy)
+    analysis = start or locate_joints(radiograph, anatomy=model, locator=locator)
+    if laterality and len(analysis.parts) > 1:
+        raise OsteolineError(
+            f"one laterality was given, but the film shows {len(analysis.parts)} hands"
+        )
+    analysis = fit_outlines(radiograph, analysis, anatomy=model, outliner=outliner)
+    if laterality:
+        analysis.parts[0].laterality = laterality
+    return classify_erosions(radiograph, analysis, anatomy=model, classifier=classifier)
+
+
+def locate_joints(
+    radiograph: Radiograph,
+    analysis: Analysis | None = None,
+    *,
+    anatomy: ModelChoice = "hand",
+    locator: str = "heatmap",
+) -> Analysis:
+    """Find each hand and its landmarks. A hand that a reader corrected in `analysis` is kept."""
+    model = load_model(anatomy)
+    result = locate(_checked(radiograph), analysis, model.finder, model.locator(locator))
+    return _signed(result, model, locator=locator)
+
+
+def fit_outlines(
+    radiograph: Radiograph,
+    analysis: Analysis,
+    *,
+    anatomy: ModelChoice = "hand",
+    outliner: str = "learned",
+) -> Analysis:
+    """Outline each bone whose two end landmarks are given. A reader's outlines are kept."""
+    model = load_model(anatomy)
+    result = outline(_checked(radiograph), analysis, model.anatomy, model.outliner(outliner))
+    return _signed(result, model, outliner=outliner)
+
+
+def classify_erosions(
+    radiograph: Radiograph,
+    analysis: Analysis,
+    *,
+    anatomy: ModelChoice = "hand",
+    classifier: str = "features",
+) -> Analysis:
+    """Classify the outlines near each joint, and measure the erosions."""
+    model = load_model(anatomy)
+    method = model.classifier(classifier)
+    result = classify(_checked(radiograph), analysis, model.anatomy, model.shapes, method)
+    return _signed(result, model, classifier=classifier)
+
+
+def _checked(radiograph: Radiograph) -> Radiograph:
+    if not isinstance(radiograph, Radiograph):
+        raise TypeError(
+            "expected a Radiograph: use osteoline.read(path) or osteoline.Radiograph(array)"
+        )
+    return radiograph
+
+
+def _signed(analysis: Analysis, model: Model, **methods: str) -> Analysis:
+    analysis.origin = f"Osteoline {version('osteoline')}"
+    analysis.methods |= {"model": model.version, **methods}
+    return analysis

@@ -1,0 +1,35 @@
+"""`osteoline evaluate`: score the analysis against a labelled dataset."""
+
+import json
+from argparse import Namespace
+
+from osteoline.api import analyze
+from osteoline.core.errors import OsteolineError
+from osteoline.core.radiograph import Radiograph
+from osteoline.core.record import Analysis
+from osteoline.training.dataset import analysis_files, cases
+from osteoline.training.scoring import score
+
+
+def run(options: Namespace) -> int:
+    labelled = cases(options.dataset)
+    if not labelled:
+        raise OsteolineError(f"{options.dataset}: no analysis file has its image")
+    methods = {
+        key: getattr(options, key) for key in ("anatomy", "locator", "outliner", "classifier")
+    }
+
+    def run_one(radiograph: Radiograph, start: Analysis | None) -> Analysis:
+        return analyze(radiograph, start=start, **methods)
+
+    figures = score(labelled, run_one).figures()
+    figures["images"]["labels_without_image"] = len(analysis_files(options.dataset)) - len(labelled)
+    if options.json:
+        print(json.dumps(figures, indent=2))
+        return 0
+    for title, group in figures.items():
+        print(title)
+        for name, value in group.items():
+            text = f"{value:.1%}" if name.startswith("within") else f"{round(value, 3):g}"
+            print(f"  {name.replace('_', ' '):<22}{text:>8}")
+    return 0

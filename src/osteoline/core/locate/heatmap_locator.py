@@ -1,0 +1,93 @@
+"""The default locator: a coarse heatmap network, a shape prior, then a fine network."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from osteoline.core.anatomy import Anatomy
+from osteoline.core.geometry import Array, lengths, rotation
+from osteoline.core.locate import layouts
+from osteoline.core.locate.frames import pointing, upright
+from osteoline.core.locate.heatmaps import contrast_channels, peaks, probabilities
+from osteoline.core.locate.prior import LandmarkPrior, deviation
+from osteoline.core.network import Network
+from osteoline.core.view import View, grid
+
+# After a first look, each landmark is read from these two patches, and the readings averaged.
+_SECOND_LOOKS = (1.06 * rotation(0.1), 0.94 * rotation(-0.1))
+
+
+@dataclass(frozen=True)
+class HeatmapLocator:
+    anatomy: Anatomy
+    coarse: Network
+    fine: Network
+    prior: LandmarkPrior
+    calibration: Array
+    """Logistic weights from the signs of doubt to a confidence, the intercept last."""
+
+    def __call__(self, frame: View) -> tuple[Array, Array | None]:
+        """The landmarks in a roughly upright frame, and each one's chance of being within 2 mm."""
+        points, doubts = self.measure(frame)
+        confidence = (1 + np.tanh((doubts @ self.calibration[:-1] + self.calibration[-1]) / 2)) / 2
+        # Fingertips look alike; only the joint below tells whose tip was found.
+        starts, ends = self.anatomy.bone_ends.T
+        tips = ~np.isin(ends, starts)
+        confidence[ends[tips]] = np.minimum(confidence[ends[tips]], 3 * confidence[starts[tips]])
+        return points, confidence
+
+    def measure(self, frame: View) -> tuple[Array, Array]:
+        """The landmarks, and the (landmarks, signs) signs of doubt about them."""
+        view, _ = upright(frame, self._coarse(frame)[0], self.anatomy)
+        rough, rough_mass, rough_spread = self._coarse(view)
+        first = self._fine(view, rough, np.eye(2))[0]
+        looks = [self._fine(view, first, matrix) for matrix in _SECOND_LOOKS]
+        points, mass, spread = (np.mean(values, axis=0) for values in zip(*looks, strict=True))
+        points = np.where(view.covers(rough)[:, None], points, rough)
+        surprise = deviation(points, *self.prior.expect(points, self.prior.strays(points)))
+        doubts = [
+            np.log(spread + 0.1),
+            np.log(1.01 - mass),
+            np.log(rough_spread + 0.1),
+            np.log(1.01 - rough_mass),
+            np.log1p(lengths(points - rough)),
+            np.log(0.2 + lengths(points - first) + lengths(looks[0][0] - looks[1][0])),
+            np.log1p(surprise),
+        ]
+        return frame.from_pixels(view.to_pixels(points)), np.stack(doubts, axis=1)
+
+    def _coarse(self, view: View) -> tuple[Array, Array, Array]:
+        picture = view.crop(layouts.COARSE_SHAPE, layouts.COARSE_STEP_MM)
+        maps = probabilities(self.coarse(contrast_channels(picture)[None])[0])
+        return read_with_prior(maps, self.prior)
+
+    def _fine(self, view: View, points: Array, matrix: Array) -> tuple[Array, Array, Array]:
+        turns = np.array([pointing(way) @ matrix for way in self.anatomy.directions(points)])
+        patches = [
+            contrast_channels(
+                view.through(turn, point).crop(layouts.FINE_SHAPE, layouts.FINE_STEP_MM)
+            )
+            for turn, point in zip(turns, points, strict=True)
+        ]
+        own = np.arange(len(points))
+        maps = probabilities(self.fine(np.stack(patches))[own, own])
+        central = np.exp(-0.5 * (lengths(grid(maps.shape[1:], layouts.FINE_CELL_MM)) / 4) ** 2)
+        cells, mass, spread = peaks(maps, 3, central)
+        return points + (turns @ cells[..., None])[..., 0] * layouts.FINE_CELL_MM, mass, spread
+
+
+def read_with_prior(maps: Array, prior: LandmarkPrior) -> tuple[Array, Array, Array]:
+    """Read coarse heatmaps; a stray landmark is read again where the others expect it."""
+    cells, mass, spread = peaks(maps, 2)
+    points = cells * layouts.COARSE_CELL_MM
+    strays = prior.strays(points)
+    if strays.any():
+        mean, precision = prior.expect(points, strays)
+        places = grid(maps.shape[1:], layouts.COARSE_CELL_MM)
+        distance = deviation(places, mean[strays, None, None], precision[strays, None, None])
+        # Deformed hands are far from the prior, so it is doubled in width. The floor
+        # lets it place a landmark for which the network has no second candidate.
+        guide = np.exp(-0.5 * (distance / 2) ** 2)
+        cells, mass[strays], spread[strays] = peaks(maps[strays] + 1e-6, 2, guide)
+        points[strays] = cells * layouts.COARSE_CELL_MM
+    return points, np.minimum(mass, 1), spread

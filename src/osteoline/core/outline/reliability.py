@@ -1,0 +1,64 @@
+"""Why an outline cannot be trusted."""
+
+import numpy as np
+import shapely
+
+from osteoline.core.anatomy import Anatomy, BoneSpec
+from osteoline.core.geometry import lengths
+from osteoline.core.outline.outliner import Trace
+from osteoline.core.outline.polygon import untangled
+from osteoline.core.record import Part
+
+_LEAST_VISIBLE_MM = 10
+_LOST_LANDMARK = 0.15
+_MOST_DOUBT = 0.11
+_MOST_UNSEEN_MM = 14
+_MOST_DEPARTURE_MM = 0.7
+_SPAN_RANGE = (0.6, 1.5)
+_FARTHEST_FROM_LANDMARK_MM = 7
+_MOST_OVERLAP = 0.3
+
+
+def faults(traces: dict[str, Trace], part: Part, anatomy: Anatomy) -> dict[str, str]:
+    """The reason for each bone that is to be flagged."""
+    reasons = {}
+    for name, trace in traces.items():
+        if reason := _own_fault(trace, part, anatomy.bones[name]):
+            reasons[name] = reason
+    # Only sound outlines count against each other, so that a lost bone drags none down.
+    areas = {
+        name: shapely.Polygon(untangled(trace.outline[::4]))
+        for name, trace in traces.items()
+        if name not in reasons
+    }
+    names, polygons = list(areas), np.array(list(areas.values()), object)
+    for own, other in shapely.STRtree(polygons).query(polygons, "intersects").T:
+        shared = own != other and polygons[own].intersection(polygons[other]).area
+        if shared > _MOST_OVERLAP * polygons[own].area:
+            reasons[names[own]] = f"much of it lies over {names[other]}"
+    return reasons
+
+
+def _own_fault(trace: Trace, part: Part, spec: BoneSpec) -> str | None:
+    strip, visible = trace.strip, trace.strip.on_image
+    if visible.sum() * strip.layout.column_step < _LEAST_VISIBLE_MM:
+        return "it lies off the image"
+    ends = strip.view.from_pixels(part.landmark_array(spec.ends))
+    for name, on_image in zip(spec.ends, strip.view.covers(ends), strict=True):
+        confidence = part.landmarks[name].confidence
+        if on_image and confidence is not None and confidence < _LOST_LANDMARK:
+            return f"its landmark {name} was not found with confidence"
+    support = trace.support[visible]
+    unseen_mm = np.sum(support < 0.5) * strip.layout.column_step
+    # Over a short visible stretch, one faint corner would weigh too much.
+    doubt = np.sum(1 - support) / max(len(support), 60 / strip.layout.column_step)
+    if doubt > _MOST_DOUBT or unseen_mm > _MOST_UNSEEN_MM or support.mean() < 0.75:
+        return "its edge is unclear over a long stretch"
+    if np.sqrt(np.mean(trace.snakes[-1, visible] ** 2)) > _MOST_DEPARTURE_MM:
+        return "its outline is far from any intact shape"
+    fitted = trace.fit.points[-2:]
+    if not _SPAN_RANGE[0] < lengths(fitted[1] - fitted[0]) / spec.span_mm < _SPAN_RANGE[1]:
+        return "its length does not suit the hand; it may be bent out of the film's plane"
+    if (lengths(fitted - ends) * strip.view.covers(ends)).max() > _FARTHEST_FROM_LANDMARK_MM:
+        return "the outline slid away from its landmarks"
+    return None

@@ -1,0 +1,85 @@
+"""The point distribution model (Langs 2003, sections 3.1.2 and 3.1.4)."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Literal, Self
+
+import numpy as np
+
+from osteoline.core.geometry import Array, fit_similarity
+from osteoline.core.shape.modes import ModeRule, principal_modes
+from osteoline.core.shape.procrustes import align_shapes
+
+Limit = Literal["box", "ellipsoid"]
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A posed instance of a shape model."""
+
+    points: Array
+    matrix: Array
+    offset: Array
+    weights: Array
+    """How far the shape lies along each mode, in standard deviations."""
+
+
+@dataclass(frozen=True)
+class ShapeModel:
+    """A mean shape and its modes of variation.
+
+    For a bone, the points are its outline followed by its proximal and distal landmark.
+    """
+
+    mean: Array
+    modes: Array
+    """(modes, points, 2), each as long as one standard deviation."""
+
+    @classmethod
+    def learn(cls, shapes: Array, rule: ModeRule, tangent: bool = True) -> Self:
+        aligned = align_shapes(shapes, tangent)
+        modes, variances = principal_modes(aligned)
+        return cls(
+            aligned.mean(axis=0), (modes * np.sqrt(variances)[:, None, None])[: rule(aligned)]
+        )
+
+    def shape(self, weights: Array) -> Array:
+        return self.mean + (weights @ self.modes.reshape(-1, self.mean.size)).reshape(-1, 2)
+
+    def place(self, ends: Array) -> Fit:
+        """The mean shape with its last two points on `ends`."""
+        matrix, offset = fit_similarity(self.mean[-2:], ends)
+        return Fit(self.mean @ matrix.T + offset, matrix, offset, np.zeros(len(self.modes)))
+
+    def fit(
+        self, start: Fit, targets: Array, normals: Array, precision: Array, limit: Limit
+    ) -> Fit:
+        """One Gauss-Newton step towards the likeliest pose and shape, given noisy targets.
+
+        `precision` holds each target's inverse variance along its normal, then
+        across it. With large, equal precisions this is the paper's projection.
+        """
+        count = len(self.modes)
+        shape = self.shape(start.weights)
+        directions = np.stack([normals, normals[:, ::-1] * (-1, 1)], axis=1)
+        directions = directions * np.sqrt(precision)[..., None]
+        pose = directions @ np.stack([shape, shape[:, ::-1] * (-1, 1)], axis=2)
+        form = directions @ start.matrix @ self.modes.transpose(1, 2, 0)
+        design = np.concatenate([pose, directions, form], axis=2).reshape(-1, count + 4)
+        misses = (directions @ (targets - start.points)[..., None]).ravel()
+        prior = np.concatenate([np.full(4, 1e-6), np.ones(count)])
+        pull = design.T @ misses - np.concatenate([np.zeros(4), start.weights])
+        step = np.linalg.solve(design.T @ design + np.diag(prior), pull)
+        matrix = start.matrix + np.array([[step[0], -step[1]], [step[1], step[0]]])
+        offset, weights = start.offset + step[2:4], limited(start.weights + step[4:], limit)
+        return Fit(self.shape(weights) @ matrix.T + offset, matrix, offset, weights)
+
+
+def limited(weights: Array, limit: Limit) -> Array:
+    """The weights pulled into a box of 3 SD, or the ellipsoid that holds 99.9% of shapes."""
+    if limit == "box" or not len(weights):
+        return np.clip(weights, -3, 3)
+    # Wilson and Hilferty's quantile of the chi-squared distribution.
+    spread = 2 / (9 * len(weights))
+    bound = len(weights) * (1 - spread + NormalDist().inv_cdf(0.999) * spread**0.5) ** 3
+    return weights * min(np.sqrt(bound / max(weights @ weights, 1e-12)), 1.0)

@@ -1,0 +1,1 @@
+"""The stages: each takes a radiograph and an analysis, and returns a fuller analysis."""

@@ -1,0 +1,89 @@
+"""Stage 1: find each hand and its landmarks."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from osteoline.core.anatomy import Anatomy
+from osteoline.core.errors import AnatomyNotFoundError
+from osteoline.core.geometry import Array, lengths
+from osteoline.core.locate.finder import Finder
+from osteoline.core.radiograph import Radiograph
+from osteoline.core.record import Analysis, Landmark, Part, as_points
+from osteoline.core.stages.setup import begin, complete, film_view
+from osteoline.core.view import View
+
+Locator = Callable[[View], tuple[Array, Array | None]]
+"""From a roughly upright frame to the landmarks in it, and their confidences if any."""
+
+RELIABLE_CONFIDENCE = 0.5
+_LEAST_MEAN_CONFIDENCE = 0.2
+_LEAST_RELATIVE_BREADTH = 0.82
+_LEAST_RELATIVE_CONFIDENCE = 0.5
+
+
+def locate(
+    radiograph: Radiograph, analysis: Analysis | None, finder: Finder, locator: Locator
+) -> Analysis:
+    """Locate every part, from left to right. A part that a reader corrected stays as it is."""
+    anatomy = finder.anatomy
+    analysis = begin(radiograph, analysis, anatomy)
+    film = film_view(radiograph, analysis)
+    found = [_part(one.view, *locator(one.view), anatomy) for one in finder(film)]
+    found = _facing_the_film(
+        [p for p in found if _confidence(p) > _LEAST_MEAN_CONFIDENCE], film, anatomy
+    )
+    corrected = [part for part in analysis.parts if part.edited]
+    new = [p for p in found if not any(_coincide(p, old, anatomy) for old in corrected)]
+    if not corrected and not new:
+        raise AnatomyNotFoundError(f"no {anatomy.name} found")
+    analysis.parts = sorted(corrected + new, key=lambda part: tuple(part.centre[::-1]))
+    complete(analysis, radiograph, anatomy)
+    return analysis
+
+
+def _part(frame: View, points: Array, confidence: Array | None, anatomy: Anatomy) -> Part:
+    landmarks = {}
+    pixels, on_image = as_points(frame.to_pixels(points)), frame.covers(points)
+    for index, name in enumerate(anatomy.names):
+        chance = None if confidence is None else round(float(confidence[index]), 3)
+        reason = None
+        if not on_image[index]:
+            chance, reason = 0.0, "off the image"
+        elif chance is not None and chance < RELIABLE_CONFIDENCE:
+            reason = "low confidence"
+        landmarks[name] = Landmark(
+            point=pixels[index], confidence=chance, reliable=reason is None, reason=reason
+        )
+    return Part(
+        side="right" if frame.mirrored else "left", inverted=frame.inverted, landmarks=landmarks
+    )
+
+
+def _facing_the_film(parts: list[Part], film: View, anatomy: Anatomy) -> list[Part]:
+    """The parts without the oblique and side views that lie beside a better one."""
+
+    def breadth(part: Part) -> float:
+        size = anatomy.relative_size(film.from_pixels(part.landmark_array(anatomy.names)))
+        first, second = film.from_pixels(part.landmark_array(list(anatomy.breadth)))
+        return float(lengths(first - second)) / (size or 1)
+
+    if len(parts) < 2:
+        return parts
+    best = max(parts, key=lambda part: _confidence(part) * breadth(part))
+    return [
+        part
+        for part in parts
+        if breadth(part) >= _LEAST_RELATIVE_BREADTH * breadth(best)
+        and _confidence(part) >= _LEAST_RELATIVE_CONFIDENCE * _confidence(best)
+    ]
+
+
+def _confidence(part: Part) -> float:
+    known = [mark.confidence for mark in part.landmarks.values() if mark.confidence]
+    return float(np.mean(known)) if known else 1.0
+
+
+def _coincide(found: Part, other: Part, anatomy: Anatomy) -> bool:
+    points = found.landmark_array(anatomy.names)
+    return bool(lengths(points - other.centre).min() < 30 * (anatomy.relative_size(points) or 1))

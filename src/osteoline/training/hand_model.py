@@ -1,0 +1,196 @@
+"""Rebuild the hand model: `python -m osteoline.training.hand_model DATA -o MODEL_DIR`."""
+
+import argparse
+import logging
+import shutil
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from osteoline.core.outline.learned import SEARCH_LAYOUT, LearnedEvidence
+from osteoline.core.outline.outliner import learned_search
+from osteoline.core.shape.modes import by_variance
+from osteoline.io.arrays import save_arrays
+from osteoline.io.files import write_atomically
+from osteoline.io.model_folder import BUNDLED, Model, heatmap_locator
+from osteoline.training import scenes
+from osteoline.training.dataset import Case
+from osteoline.training.erosion_training import train_classifier
+from osteoline.training.hand_data import HandData
+from osteoline.training.landmark_statistics import calibrate, learn_prior
+from osteoline.training.llm_training import train_llm
+from osteoline.training.scenes import Hand
+from osteoline.training.shape_training import corresponding, learn_bone
+from osteoline.training.specimens import Specimen, specimens, with_fits
+
+log = logging.getLogger(__name__)
+
+
+class Recipe:
+    """One method for each file of the model. Only the networks import torch."""
+
+    def __init__(
+        self, data: HandData, folder: Path, checkpoints: Path, effort: float = 1.0
+    ) -> None:
+        self.data, self.folder, self.checkpoints, self.effort = data, folder, checkpoints, effort
+        if not (folder / "anatomy.json").exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            shutil.copy(BUNDLED / "hand" / "anatomy.json", folder)
+        self.anatomy = Model(folder).anatomy
+
+    def finder(self) -> None:
+        from osteoline.training.locator_nets import train_finder
+
+        others = self.data.public("pelvis") + self.data.public("metacarpals")[::4]
+        films = [case.read().view for case in others + self.data.public("mcp_joints")[::150]]
+        train = partial(train_finder, others=films, anatomy=self.anatomy)
+        self._two_rounds("finder", train, self._rough_hands(), (6000, 8000), 2e-3)
+
+    def coarse(self) -> None:
+        from osteoline.training.locator_nets import train_coarse
+
+        train = partial(train_coarse, anatomy=self.anatomy)
+        self._two_rounds("coarse", train, self._rough_hands(), (7000, 9000), 2e-3)
+
+    def fine(self) -> None:
+        from osteoline.training.locator_nets import train_fine
+
+        # The public keypoints are too rough for this network.
+        public = self._hands(self.data.landmarks, 0.3)
+        rounds = (public, public * 7 + self._own_hands(0.3, adult_repeats=5))
+        self._two_rounds(
+            "fine", partial(train_fine, anatomy=self.anatomy), rounds, (8000, 20000), 3e-3
+        )
+
+    def confidence(self) -> None:
+        hands = self._hands(self.data.landmarks + self.data.own_landmarks("hands"), 1)
+        save_arrays(self.folder / "prior.npz", learn_prior(hands, self.anatomy))
+        save_arrays(self.folder / "confidence.npz", {"weights": np.zeros(0)})
+        unseen = self._hands(self.data.landmark_validation, 0.15)
+        weights = calibrate(heatmap_locator(Model(self.folder)), unseen)
+        save_arrays(self.folder / "confidence.npz", {"weights": weights})
+
+    def llm(self) -> None:
+        hands = self._hands(self.data.landmarks + self.data.own_landmarks("hands"), 0.5)
+        save_arrays(self.folder / "llm.npz", train_llm(hands, self.anatomy))
+
+    def shapes(self) -> None:
+        whole = self._bones(
+            [self.data.radiologist_hand, *self.data.own_outlines, *self.data.public("metacarpals")]
+        )
+        shapes, profiles = {}, {}
+        for name in self.anatomy.bones:
+            bones = [bone for bone in whole if bone.name == name and bone.closed]
+            shapes[name], profiles[name] = learn_bone(
+                bones, corresponding(bones), by_variance(0.995)
+            )
+        save_arrays(self.folder / "shapes.npz", shapes)
+        save_arrays(self.folder / "profiles.npz", profiles)
+
+    def evidence(self) -> None:
+        from osteoline.training.evidence_nets import EDGE, SEARCH, train_evidence
+
+        sources = [
+            (self._bones(self.data.joints), 0.62),
+            (self._bones(self.data.public("metacarpals")), 0.1),
+            (self._bones([self.data.radiologist_hand]), 0.08),
+            (self._bones(self.data.own_outlines), 0.2),
+        ]
+        # A first search gives the curves that both networks will really be run along.
+        self._network("search", partial(train_evidence, SEARCH, sources, self.anatomy), 3000)
+        model = Model(self.folder)
+        search = learned_search(
+            model.shapes, LearnedEvidence(model.network("search"), SEARCH_LAYOUT)
+        )
+        sources = [([with_fits(bone, search) for bone in bones], share) for bones, share in sources]
+        self._network("search", partial(train_evidence, SEARCH, sources, self.anatomy), 10000)
+        self._network("edge", partial(train_evidence, EDGE, sources, self.anatomy), 26000)
+
+    def erosion(self) -> None:
+        intact = self._bones(self.data.clean_joints + self.data.own_outlines)
+        count = max(round(9000 * self.effort), 100)
+        classifier = train_classifier(
+            intact, self.anatomy, Model(self.folder).outliner("learned"), count
+        )
+        save_arrays(self.folder / "erosion.npz", classifier)
+
+    def _hands(self, cases: list[Case], finest_mm: float) -> list[Hand]:
+        return list(scenes.hands(cases, self.anatomy, finest_mm))
+
+    def _bones(self, cases: list[Case]) -> list[Specimen]:
+        return list(specimens(cases, self.anatomy))
+
+    def _own_hands(self, finest_mm: float, adult_repeats: int) -> list[Hand]:
+        """Model-labelled hands, the older ones repeated so that they are drawn more often."""
+        ages = {
+            ("hand_keypoints",): 1,
+            ("adolescent", "hand_outlines"): 2,
+            ("adult", "ra"): adult_repeats,
+        }
+        return [
+            hand
+            for folders, repeats in ages.items()
+            for hand in self._hands(self.data.own_landmarks(*folders), finest_mm) * repeats
+        ]
+
+    def _rough_hands(self) -> tuple[list[Hand], list[Hand]]:
+        public = self._hands(self.data.landmarks, 1) * 3 + self._hands(
+            self.data.public("hand_keypoints"), 1
+        )
+        return public, public + self._own_hands(1, adult_repeats=8)
+
+    def _two_rounds(
+        self,
+        name: str,
+        train: Callable[..., bytes],
+        hands: tuple[list[Hand], list[Hand]],
+        steps: tuple[int, int],
+        second_rate: float,
+    ) -> None:
+        """First on public labels alone, then with the model-labelled hands too."""
+        self._network(name, partial(train, hands[0]), steps[0])
+        self._network(name, partial(train, hands[1], rate=second_rate), steps[1])
+
+    def _network(self, name: str, train: Callable[..., bytes], steps: int) -> None:
+        onnx = train(
+            steps=max(round(steps * self.effort), 1), checkpoint=self.checkpoints / f"{name}.pt"
+        )
+        write_atomically(self.folder / f"{name}.onnx", onnx)
+
+
+STAGES = ["finder", "coarse", "fine", "confidence", "llm", "shapes", "evidence", "erosion"]
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder of public datasets")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL_DIR")
+    parser.add_argument(
+        "--labels", type=Path, default=Path("labels"), help="the project's labels folder"
+    )
+    parser.add_argument(
+        "--only", nargs="+", choices=STAGES, default=STAGES, help="rebuild just these"
+    )
+    parser.add_argument(
+        "--effort", type=float, default=1.0, help="a factor on the length of training"
+    )
+    options = parser.parse_args(arguments)
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    with tempfile.TemporaryDirectory() as checkpoints:
+        recipe = Recipe(
+            HandData(options.data, options.labels),
+            options.output,
+            Path(checkpoints),
+            options.effort,
+        )
+        for stage in STAGES:
+            if stage in options.only:
+                log.info("building %s", stage)
+                getattr(recipe, stage)()
+
+
+if __name__ == "__main__":
+    main()

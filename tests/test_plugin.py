@@ -1,0 +1,205 @@
+import threading
+
+import numpy as np
+import pytest
+
+pytest.importorskip("napari")
+
+import osteoline
+from osteoline import OsteolineError, api
+from osteoline.io import samples
+from osteoline.plugin import layers
+from osteoline.plugin.study import STUDY
+
+
+def dock(viewer, name):
+    return viewer.window.add_plugin_dock_widget("osteoline", name)[1]
+
+
+def click(qtbot, widget):
+    widget["run"].native.click()
+    qtbot.waitUntil(lambda: not widget.busy, timeout=60_000)
+    return widget["status"].value
+
+
+def found(viewer, role):
+    return layers.layer_of(viewer, viewer.layers[0].metadata[STUDY], role)
+
+
+def part_of(viewer):
+    return viewer.layers[0].metadata[STUDY].analysis.parts[0]
+
+
+def move_point(viewer, name, shift):
+    points = found(viewer, layers.JOINTS)
+    data = points.data.copy()
+    data[list(points.features["name"]).index(name)] += shift
+    points.data = data
+
+
+@pytest.fixture
+def opened(viewer):
+    viewer.open_sample("osteoline", "synthetic_hand")
+    return viewer
+
+
+@pytest.fixture
+def gate(monkeypatch):
+    """Holds the outline stage, on whatever thread runs it, until released."""
+    reached, release, fit = threading.Event(), threading.Event(), api.fit_outlines
+
+    def held(*arguments, **options):
+        assert threading.current_thread() is not threading.main_thread()
+        reached.set()
+        release.wait(30)
+        return fit(*arguments, **options)
+
+    monkeypatch.setattr(api, "fit_outlines", held)
+    return reached, release
+
+
+@pytest.mark.parametrize("name", ["dicom/hand.dcm", "hands/ra/serial_baseline.png"])
+def test_one_click_on_a_real_film_matches_the_library(viewer, qtbot, data, name):
+    [image] = viewer.open(data / name, plugin="osteoline")
+    widget = dock(viewer, "Analyze hand")
+    click(qtbot, widget)
+    assert part_of(viewer) == osteoline.analyze(osteoline.read(data / name)).parts[0]
+    assert (len(found(viewer, layers.JOINTS).data), len(found(viewer, layers.OUTLINES).data)) == (
+        37,
+        19,
+    )
+    assert widget["table"].shape[0] == 14
+    assert str(image.units[0]) == ("millimeter" if name.endswith("dcm") else "pixel")
+    assert all(tuple(layer.scale) == tuple(image.scale) for layer in viewer.layers)
+    assert all(layer.units == image.units for layer in viewer.layers)
+
+
+def test_each_stage_takes_the_edits_before_it(opened, qtbot):
+    locate, fit, classify = (
+        dock(opened, n) for n in ("Locate joints", "Fit bone outlines", "Classify erosions")
+    )
+    assert "no joints yet" in click(qtbot, fit)
+    click(qtbot, locate)
+    move_point(opened, "TIP2", (60, 170))
+    click(qtbot, fit)
+    assert part_of(opened).landmarks["TIP2"].edited
+    assert not part_of(opened).bones["DP2"].reliable
+
+    shapes = found(opened, layers.OUTLINES)
+    shapes.selected_data = {list(shapes.features["name"]).index("MC2")}
+    shapes.remove_selected()
+    shapes.add_polygons(np.array(part_of(opened).bones["MC2"].steps["s1"])[::3])
+    click(qtbot, classify)
+    joints = part_of(opened).joints
+    assert (joints["MCP2"].erosion_extent, joints["DIP2"].erosion_extent) == (0, None)
+    assert joints["MCP5"].erosion_extent > 0
+    assert found(opened, layers.EROSIONS).features["eroded"].any()
+
+    before = part_of(opened)
+    click(qtbot, dock(opened, "Analyze hand"))
+    assert part_of(opened).bones["MC2"] == before.bones["MC2"]
+    assert part_of(opened).landmarks == before.landmarks
+
+
+def test_the_users_own_layers_with_their_own_scales(viewer, qtbot, sample, truth):
+    image = viewer.add_image(sample.pixels, scale=(150, 150), translate=(9000, 0), units="um")
+    names = ["CMC2", "MCP2", "PIP2"]
+    world = np.array([image.data_to_world(point) for point in truth.landmark_array(names)])
+    viewer.add_points(world, features={"name": names}, units="um")
+    assert "0.15 mm a pixel (user)" in click(qtbot, dock(viewer, "Fit bone outlines"))
+    np.testing.assert_allclose(
+        part_of(viewer).landmark_array(names), truth.landmark_array(names), atol=0.02
+    )
+    assert list(part_of(viewer).bones) == ["MC2", "PP2"]
+    np.testing.assert_allclose(
+        found(viewer, layers.OUTLINES).data_to_world((5, 7)), image.data_to_world((5, 7))
+    )
+
+
+def test_outlines_drawn_on_a_bare_image_are_named_and_classified(viewer, qtbot, sample, truth):
+    viewer.add_image(np.dstack([sample.pixels.astype(np.uint8)] * 3))
+    viewer.add_shapes(
+        [np.array(truth.bones[name].outline) for name in ("PP2", "MC2")], shape_type="polygon"
+    )
+    click(qtbot, dock(viewer, "Classify erosions"))
+    assert set(part_of(viewer).bones) == {"MC2", "PP2"}
+    assert part_of(viewer).joints["MCP2"].erosion_extent > 0
+
+
+def test_cancel_changes_nothing(opened, qtbot, gate):
+    widget = dock(opened, "Analyze hand")
+    widget["run"].native.click()
+    qtbot.waitUntil(lambda: gate[0].is_set() and widget["progress"].value == 2, timeout=60_000)
+    widget["cancel"].native.click()
+    gate[1].set()
+    qtbot.waitUntil(lambda: not widget.busy, timeout=60_000)
+    assert len(opened.layers) == 1
+    assert "Cancelled" in widget["status"].value
+    assert widget["run"].enabled
+
+
+def test_an_edit_during_a_run_is_not_lost(opened, qtbot, gate):
+    click(qtbot, dock(opened, "Locate joints"))
+    widget = dock(opened, "Fit bone outlines")
+    widget["run"].native.click()
+    move_point(opened, "TIP2", (3, 3))
+    edited = found(opened, layers.JOINTS).data.copy()
+    gate[1].set()
+    qtbot.waitUntil(lambda: not widget.busy, timeout=60_000)
+    np.testing.assert_array_equal(found(opened, layers.JOINTS).data, edited)
+    assert "run it again" in widget["status"].value
+
+
+def test_saving_and_opening_keeps_the_edits(opened, qtbot, tmp_path):
+    click(qtbot, dock(opened, "Analyze hand"))
+    move_point(opened, "TIP2", (3, 3))
+    path = tmp_path / "a.osteoline.json"
+    opened.layers.save(str(path), plugin="osteoline")
+    saved = osteoline.load(path).parts[0]
+    assert [name for name, mark in saved.landmarks.items() if mark.edited] == ["TIP2"]
+    assert saved.bones == part_of(opened).bones
+    opened.layers.clear()
+    opened.open(path, plugin="osteoline")
+    assert part_of(opened) == saved
+    assert len(opened.layers) == 4
+
+
+def test_a_table_row_leads_to_its_joint(opened, qtbot):
+    widget = dock(opened, "Analyze hand")
+    click(qtbot, widget)
+    widget["table"].native.cellClicked.emit(2, 0)
+    expected = np.multiply(part_of(opened).landmarks["MCP2"].point, 0.14)
+    np.testing.assert_allclose(opened.scene.camera.center[-2:], expected)
+
+
+@pytest.mark.parametrize(
+    ("shape", "cause"), [((300, 300), "no hand found"), ((5, 40, 40), "two-dimensional")]
+)
+def test_a_refusal_shows_in_the_widget(viewer, qtbot, shape, cause):
+    viewer.add_image(np.zeros(shape))
+    assert cause in click(qtbot, dock(viewer, "Analyze hand"))
+
+
+def test_a_real_sample_says_when_it_is_offline(monkeypatch, tmp_path):
+    def offline(*arguments, **options):
+        raise ConnectionError
+
+    monkeypatch.setattr("pooch.os_cache", lambda _: tmp_path)
+    monkeypatch.setattr("pooch.HTTPDownloader.__call__", offline)
+    with pytest.raises(OsteolineError, match="offline"):
+        samples.ADULT_HAND.read()
+
+
+@pytest.mark.parametrize("sample_name", ["ADULT_HAND", "ADVANCED_RA"])
+def test_a_download_is_checked(monkeypatch, tmp_path, data, sample_name):
+    remote = getattr(samples, sample_name)
+    content = [b"another file", next(data.glob(f"hands/*/{remote.file}")).read_bytes()]
+
+    def download(self, url, output, *arguments):
+        tmp_path.joinpath(output).write_bytes(content.pop(0))
+
+    monkeypatch.setattr("pooch.os_cache", lambda _: tmp_path)
+    monkeypatch.setattr("pooch.HTTPDownloader.__call__", download)
+    with pytest.raises(OsteolineError, match="checksum"):
+        remote.read()
+    assert remote.read().sha256 == remote.sha256
