@@ -1,5 +1,7 @@
 """Whether the default locator knows its errors, and ignores how a film is laid out."""
 
+from pathlib import Path
+
 import numpy as np
 from harness import data_folder, table
 from scipy.stats import spearmanr
@@ -32,6 +34,22 @@ table(
 )
 print(f"\nRank correlation with the error: {spearmanr(confidences, errors)[0]:.2f}")
 print(f"AUROC for an error under 2 mm: {roc_auc_score(errors < 2, confidences):.2f}")
+
+analysis = osteoline.locate_joints(osteoline.read(data / "hands" / "ra" / "wikimedia_advanced.jpg"))
+labels = osteoline.load(
+    Path(__file__).parent.parent / "labels" / "wikimedia_advanced.osteoline.json"
+)
+found, rows = analysis.parts[0].landmarks, []
+for name, mark in labels.parts[0].landmarks.items():
+    error = lengths(np.subtract(found[name].point, mark.point) * analysis.image.spacing_mm)
+    rows.append([name, found[name].confidence, float(error)])
+rows.sort(key=lambda row: row[1])
+table(
+    "wikimedia_advanced.jpg, against model-labelled points",
+    ["Landmark", "Confidence", "Error, mm"],
+    rows,
+)
+print(f"\nRank correlation: {spearmanr([row[1:] for row in rows])[0]:.2f}")
 
 changes = {
     "Turned 90°": (90, False, 0, 1),

@@ -113,8 +113,8 @@ def test_hidden_joints_of_flexed_fingers_are_flagged(data):
     assert all(part.landmarks[name].reliable for name in ("MCP3", "MCP4", "PIP2"))
 
 
-def test_accuracy_on_hands_held_out_of_training(data):
-    held_out = cases(data / "hand_landmarks" / "train")[::7]
+def test_accuracy_on_unseen_hands(data):
+    held_out = cases(data / "hand_landmarks" / "test")
     figures = score(held_out, lambda film, _: osteoline.locate_joints(film)).figures()["landmarks"]
     assert figures["missing"] == 0
     assert figures["mean_mm"] < 0.63

@@ -100,6 +100,10 @@ def test_each_stage_takes_the_edits_before_it(opened, qtbot):
     assert part_of(opened).bones["MC2"] == before.bones["MC2"]
     assert part_of(opened).landmarks == before.landmarks
 
+    del opened.layers[1:]
+    click(qtbot, locate)
+    assert not part_of(opened).edited
+
 
 def test_the_users_own_layers_with_their_own_scales(viewer, qtbot, sample, truth):
     image = viewer.add_image(sample.pixels, scale=(150, 150), translate=(9000, 0), units="um")

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
-from osteoline.core.geometry import Array, lengths
+from osteoline.core.geometry import Array, cross, lengths
 from osteoline.core.record import Point
 
 
@@ -36,8 +36,6 @@ class Anatomy(BaseModel):
     """Each landmark's place in an upright left part of adult size, in millimetres."""
     core: list[str]
     """The landmarks that move least against each other."""
-    breadth: tuple[str, str]
-    """Two landmarks that come closer when the part is turned out of the film's plane."""
     bones: dict[str, BoneSpec]
     joints: dict[str, JointSpec]
     graph: list[tuple[str, str]] = []
@@ -75,6 +73,13 @@ class Anatomy(BaseModel):
             return None
         shares = np.concatenate([[0], np.cumsum(spans[order])]) / spans[order].sum()
         return float(np.average(ratios[order], weights=np.diff(np.clip(shares, 0.25, 0.75))))
+
+    def relative_breadth(self, points: Array) -> float:
+        """The core's breadth for its length: about 1, and less when turned from the film."""
+        core = self.indices(self.core)
+        design = np.column_stack([self.template[core], np.ones(len(core))])
+        along, across, _ = np.linalg.lstsq(design, points[core])[0]
+        return float(abs(cross(along, across)) / (along @ along))
 
     def directions(self, points: Array) -> Array:
         """At each landmark, a vector along its bone; elsewhere the bones' overall direction."""

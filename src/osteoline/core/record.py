@@ -150,6 +150,7 @@ class Analysis(Record):
     )
     image: ImageInfo = Field(default_factory=ImageInfo)
     parts: list[Part] = Field(default_factory=list)
+    views_left_out: int = Field(default=0, description="Oblique or side views beside the parts.")
     checksum: str | None = Field(
         default=None,
         description="Set by a batch run; a file that no longer matches it is a reader's.",

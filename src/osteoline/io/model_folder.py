@@ -16,6 +16,7 @@ from osteoline.core.errors import OsteolineError
 from osteoline.core.geometry import Array
 from osteoline.core.locate.finder import Finder
 from osteoline.core.locate.heatmap_locator import HeatmapLocator
+from osteoline.core.locate.layouts import PATCH_STEPS_MM
 from osteoline.core.locate.llm_locator import LlmLocator
 from osteoline.core.locate.prior import LandmarkPrior
 from osteoline.core.network import Network
@@ -96,7 +97,7 @@ def heatmap_locator(model: Model) -> HeatmapLocator:
     return HeatmapLocator(
         model.anatomy,
         model.network("coarse"),
-        model.network("fine"),
+        {name: model.network(name) for name in PATCH_STEPS_MM},
         model.arrays("prior", LandmarkPrior),
         model.arrays("confidence", dict[str, Array])["weights"],
     )

@@ -102,5 +102,9 @@ def describe(analysis: Analysis) -> str:
             facts.append(
                 f"{measured} of {len(part.joints)} joints measured, {eroded} marked as eroded"
             )
+        if part.edited:
+            facts.append("with a reader's edits")
         parts.append(", ".join(facts))
+    if analysis.views_left_out:
+        parts.append(f"{analysis.views_left_out} more left out as no PA view")
     return "; ".join([*parts, describe_spacing(analysis.image)])

@@ -131,6 +131,8 @@ class StageWidget(Container):
             self._failed(error)
             return
         before = study.analysis
+        # Deleting the layers is how a reader discards edits and starts afresh.
+        start = Analysis() if edits.marks is None and edits.drawings is None else before
         steps = self.steps(edits, {box.name: box.value for box in self._methods})
 
         def finish(analysis: Analysis | Exception) -> None:
@@ -161,7 +163,7 @@ class StageWidget(Container):
             "finished": self._idle,
         }
         self._worker = create_worker(
-            _work, steps, study.radiograph, before, _connect=signals, _start_thread=False
+            _work, steps, study.radiograph, start, _connect=signals, _start_thread=False
         )
         self._worker.start()
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from osteoline.core.locate.layouts import PATCH_STEPS_MM
 from osteoline.core.outline.learned import SEARCH_LAYOUT, LearnedEvidence
 from osteoline.core.outline.outliner import learned_search
 from osteoline.core.shape.modes import by_variance
@@ -30,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 class Recipe:
-    """One method for each file of the model. Only the networks import torch."""
+    """One public method for each stage. Only the networks import torch."""
 
     def __init__(
         self, data: HandData, folder: Path, checkpoints: Path, effort: float = 1.0
@@ -55,23 +56,38 @@ class Recipe:
         train = partial(train_coarse, anatomy=self.anatomy)
         self._two_rounds("coarse", train, self._rough_hands(), (7000, 9000), 2e-3)
 
-    def fine(self) -> None:
-        from osteoline.training.locator_nets import train_fine
-
-        # The public keypoints are too rough for this network.
-        public = self._hands(self.data.landmarks, 0.3)
-        rounds = (public, public * 7 + self._own_hands(0.3, adult_repeats=5))
+    def patches(self) -> None:
+        """The two patch networks, the shape prior and the confidence."""
+        # The public keypoints are too rough for these networks.
+        public, own = self._hands(self.data.landmarks, 0.3), self._own_hands(0.3, adult_repeats=5)
         self._two_rounds(
-            "fine", partial(train_fine, anatomy=self.anatomy), rounds, (8000, 20000), 3e-3
+            "fine", self._patch_trainer("fine"), (public, public * 7 + own), (8000, 20000), 3e-3
         )
+        self._two_rounds(
+            "wide", self._patch_trainer("wide"), (public, public * 20 + own), (8000, 4000), 1.5e-3
+        )
+        self._calibrate()
+        self._finish_patches(public + self._hands(self.data.landmark_validation, 0.3), own)
 
-    def confidence(self) -> None:
+    def _patch_trainer(self, name: str) -> Callable[..., bytes]:
+        from osteoline.training.locator_nets import train_patches
+
+        return partial(train_patches, anatomy=self.anatomy, step_mm=PATCH_STEPS_MM[name])
+
+    def _calibrate(self) -> None:
         hands = self._hands(self.data.landmarks + self.data.own_landmarks("hands"), 1)
         save_arrays(self.folder / "prior.npz", learn_prior(hands, self.anatomy))
         save_arrays(self.folder / "confidence.npz", {"weights": np.zeros(0)})
         unseen = self._hands(self.data.landmark_validation, 0.15)
         weights = calibrate(heatmap_locator(Model(self.folder)), unseen)
         save_arrays(self.folder / "confidence.npz", {"weights": weights})
+
+    def _finish_patches(self, public: list[Hand], own: list[Hand]) -> None:
+        """Once the confidence is calibrated, the hands that it needed can be learned from too."""
+        for name in PATCH_STEPS_MM:
+            self._network(
+                name, partial(self._patch_trainer(name), public * 20 + own, rate=1.2e-3), 3500
+            )
 
     def llm(self) -> None:
         hands = self._hands(self.data.landmarks + self.data.own_landmarks("hands"), 0.5)
@@ -161,7 +177,7 @@ class Recipe:
         write_atomically(self.folder / f"{name}.onnx", onnx)
 
 
-STAGES = ["finder", "coarse", "fine", "confidence", "llm", "shapes", "evidence", "erosion"]
+STAGES = ["finder", "coarse", "patches", "llm", "shapes", "evidence", "erosion"]
 
 
 def main(arguments: list[str] | None = None) -> None:

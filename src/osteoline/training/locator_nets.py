@@ -1,8 +1,7 @@
-"""Training the finder and the two landmark networks. Needs torch."""
+"""Training the finder and the landmark networks. Needs torch."""
 
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -47,8 +46,13 @@ def train_coarse(
     return train(network, sample, _heatmap_loss, steps, 8, checkpoint, rate)
 
 
-def train_fine(
-    hands: list[Hand], anatomy: Anatomy, steps: int, checkpoint: Path, rate: float = 3e-3
+def train_patches(
+    hands: list[Hand],
+    anatomy: Anatomy,
+    step_mm: float,
+    steps: int,
+    checkpoint: Path,
+    rate: float = 3e-3,
 ) -> bytes:
     network = UNet(2, len(anatomy.landmarks), (32, 64, 96, 128))
     directions = [anatomy.directions(hand.points) for hand in hands]
@@ -60,7 +64,7 @@ def train_fine(
         index, landmark = usable[rng.integers(len(usable))]
         hand = hands[index]
         patch = hand.view.through(pointing(directions[index][landmark]), hand.points[landmark])
-        return *draw_patch(patch, rng), np.array(landmark)
+        return *draw_patch(patch, step_mm, rng), np.array(landmark)
 
     def loss(output: Tensor, cells: Tensor, landmarks: Tensor) -> Tensor:
         return _heatmap_loss(output[torch.arange(len(output)), landmarks][:, None], cells[:, None])
@@ -153,24 +157,17 @@ def draw_hand(hands: list[Hand], anatomy: Anatomy, rng: np.random.Generator) -> 
     return contrast_channels(scenes.cluttered(image, step, rng)), cells.astype(np.float32)
 
 
-def draw_patch(view: View, rng: np.random.Generator) -> tuple[Array, Array]:
+def draw_patch(view: View, step_mm: float, rng: np.random.Generator) -> tuple[Array, Array]:
     """A patch near the view's origin, and that origin in heatmap cells from its centre."""
     matrix = augment.random_affine(rng, 0.17, 0.11, 0.05)
     miss = np.clip(rng.normal(0, rng.choice([0.8, 1.6, 3.2]), 2), -8, 8)
-    # A bend that leaves the landmark in place stands in for other people's bones.
-    away = grid((16, 16), 4 * layouts.FINE_STEP_MM) - miss
-    waves, phases = rng.normal(0, 0.16, (2, 4)), rng.uniform(0, 7, 4)
-    bend = (np.sin(away @ waves + phases) - np.sin(phases)) @ rng.normal(0, 0.4, (4, 2))
-    points = (
-        grid(layouts.FINE_SHAPE, layouts.FINE_STEP_MM) - miss + cv2.resize(bend, layouts.FINE_SHAPE)
-    )
-    image = view.through(matrix).sample(points, layouts.FINE_STEP_MM)
+    image = view.through(matrix, -matrix @ miss).crop(layouts.PATCH_SHAPE, step_mm)
     image = augment.re_expose(image, rng, strength=0.8)
     if rng.random() < 0.06:
         augment.add_edge(image, rng, nearest=0.25)
     if rng.random() < 0.02:
         augment.add_ring(image, rng, rng.uniform(0, 64, 2), 60)
-    return contrast_channels(image), (miss / layouts.FINE_CELL_MM).astype(np.float32)
+    return contrast_channels(image), (miss / (layouts.PATCH_CELL * step_mm)).astype(np.float32)
 
 
 def _finder_loss(output: Tensor, target: Tensor, weight: Tensor) -> Tensor:

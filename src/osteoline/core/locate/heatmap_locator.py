@@ -1,4 +1,4 @@
-"""The default locator: a coarse heatmap network, a shape prior, then a fine network."""
+"""The default locator: a coarse heatmap network, a shape prior, then two patch networks."""
 
 from dataclasses import dataclass
 
@@ -13,15 +13,19 @@ from osteoline.core.locate.prior import LandmarkPrior, deviation
 from osteoline.core.network import Network
 from osteoline.core.view import View, grid
 
-# After a first look, each landmark is read from these two patches, and the readings averaged.
-_SECOND_LOOKS = (1.06 * rotation(0.1), 0.94 * rotation(-0.1))
+# Each landmark is the mean of a first look and these three.
+_FURTHER_LOOKS = [
+    ("wide", 0.92 * rotation(0.08)),
+    ("fine", 1.06 * rotation(0.1)),
+    ("fine", 0.94 * rotation(-0.1)),
+]
 
 
 @dataclass(frozen=True)
 class HeatmapLocator:
     anatomy: Anatomy
     coarse: Network
-    fine: Network
+    patches: dict[str, Network]
     prior: LandmarkPrior
     calibration: Array
     """Logistic weights from the signs of doubt to a confidence, the intercept last."""
@@ -40,9 +44,10 @@ class HeatmapLocator:
         """The landmarks, and the (landmarks, signs) signs of doubt about them."""
         view, _ = upright(frame, self._coarse(frame)[0], self.anatomy)
         rough, rough_mass, rough_spread = self._coarse(view)
-        first = self._fine(view, rough, np.eye(2))[0]
-        looks = [self._fine(view, first, matrix) for matrix in _SECOND_LOOKS]
+        first = self._look(view, rough, "wide", np.eye(2))
+        looks = [first, *(self._look(view, first[0], *look) for look in _FURTHER_LOOKS)]
         points, mass, spread = (np.mean(values, axis=0) for values in zip(*looks, strict=True))
+        discord = np.mean([lengths(look[0] - points) for look in looks], axis=0)
         points = np.where(view.covers(rough)[:, None], points, rough)
         surprise = deviation(points, *self.prior.expect(points, self.prior.strays(points)))
         doubts = [
@@ -51,7 +56,7 @@ class HeatmapLocator:
             np.log(rough_spread + 0.1),
             np.log(1.01 - rough_mass),
             np.log1p(lengths(points - rough)),
-            np.log(0.2 + lengths(points - first) + lengths(looks[0][0] - looks[1][0])),
+            np.log(0.1 + discord),
             np.log1p(surprise),
         ]
         return frame.from_pixels(view.to_pixels(points)), np.stack(doubts, axis=1)
@@ -61,19 +66,21 @@ class HeatmapLocator:
         maps = probabilities(self.coarse(contrast_channels(picture)[None])[0])
         return read_with_prior(maps, self.prior)
 
-    def _fine(self, view: View, points: Array, matrix: Array) -> tuple[Array, Array, Array]:
+    def _look(
+        self, view: View, points: Array, name: str, matrix: Array
+    ) -> tuple[Array, Array, Array]:
+        """One patch network's reading of each landmark, with its probability and spread."""
+        step = layouts.PATCH_STEPS_MM[name]
         turns = np.array([pointing(way) @ matrix for way in self.anatomy.directions(points)])
         patches = [
-            contrast_channels(
-                view.through(turn, point).crop(layouts.FINE_SHAPE, layouts.FINE_STEP_MM)
-            )
+            contrast_channels(view.through(turn, point).crop(layouts.PATCH_SHAPE, step))
             for turn, point in zip(turns, points, strict=True)
         ]
-        own = np.arange(len(points))
-        maps = probabilities(self.fine(np.stack(patches))[own, own])
-        central = np.exp(-0.5 * (lengths(grid(maps.shape[1:], layouts.FINE_CELL_MM)) / 4) ** 2)
+        own, cell = np.arange(len(points)), layouts.PATCH_CELL * step
+        maps = probabilities(self.patches[name](np.stack(patches))[own, own])
+        central = np.exp(-0.5 * (lengths(grid(maps.shape[1:], cell)) / 4) ** 2)
         cells, mass, spread = peaks(maps, 3, central)
-        return points + (turns @ cells[..., None])[..., 0] * layouts.FINE_CELL_MM, mass, spread
+        return points + (turns @ cells[..., None])[..., 0] * cell, mass, spread * cell
 
 
 def read_with_prior(maps: Array, prior: LandmarkPrior) -> tuple[Array, Array, Array]:

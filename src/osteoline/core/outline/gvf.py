@@ -29,6 +29,7 @@ GVF_SNAKES = {
     "s3": GvfSnake(1, 50, 30, 0.8, starts_on_maxima=False),
     "s4": GvfSnake(1, 200, 100, 0.01, starts_on_maxima=True),
 }
+_REACH_MM = 1.6
 _CANNY_THRESHOLDS = (0.1, 0.2, 0.35, 0.55, 0.8)
 
 
@@ -37,6 +38,7 @@ def gvf_snakes(strip: Strip, profiles: ProfileModel) -> Array:
     values = cv2.GaussianBlur(standardized(strip.values), (0, 0), sigmaX=1.0, sigmaY=1.0)
     edges, likeness = canny_votes(values), profile_likeness(values, strip, profiles)
     layout = strip.layout
+    edges *= (np.abs(layout.offsets) <= _REACH_MM)[:, None] & strip.on_image
     rows = np.full(len(strip.curve), layout.inward / layout.row_step)
     paths = []
     for snake in GVF_SNAKES.values():

@@ -16,9 +16,10 @@ from osteoline.core.view import View
 Locator = Callable[[View], tuple[Array, Array | None]]
 """From a roughly upright frame to the landmarks in it, and their confidences if any."""
 
-RELIABLE_CONFIDENCE = 0.5
+_OFF_THE_IMAGE = "off the image"
+_RELIABLE_CONFIDENCE = 0.5
 _LEAST_MEAN_CONFIDENCE = 0.2
-_LEAST_RELATIVE_BREADTH = 0.82
+_LEAST_RELATIVE_BREADTH = 0.85
 _LEAST_RELATIVE_CONFIDENCE = 0.5
 
 
@@ -30,9 +31,9 @@ def locate(
     analysis = begin(radiograph, analysis, anatomy)
     film = film_view(radiograph, analysis)
     found = [_part(one.view, *locator(one.view), anatomy) for one in finder(film)]
-    found = _facing_the_film(
-        [p for p in found if _confidence(p) > _LEAST_MEAN_CONFIDENCE], film, anatomy
-    )
+    sure = [part for part in found if _confidence(part) > _LEAST_MEAN_CONFIDENCE]
+    found = _facing_the_film(sure, film, anatomy)
+    analysis.views_left_out = len(sure) - len(found)
     corrected = [part for part in analysis.parts if part.edited]
     new = [p for p in found if not any(_coincide(p, old, anatomy) for old in corrected)]
     if not corrected and not new:
@@ -49,8 +50,8 @@ def _part(frame: View, points: Array, confidence: Array | None, anatomy: Anatomy
         chance = None if confidence is None else round(float(confidence[index]), 3)
         reason = None
         if not on_image[index]:
-            chance, reason = 0.0, "off the image"
-        elif chance is not None and chance < RELIABLE_CONFIDENCE:
+            chance, reason = 0.0, _OFF_THE_IMAGE
+        elif chance is not None and chance < _RELIABLE_CONFIDENCE:
             reason = "low confidence"
         landmarks[name] = Landmark(
             point=pixels[index], confidence=chance, reliable=reason is None, reason=reason
@@ -64,23 +65,19 @@ def _facing_the_film(parts: list[Part], film: View, anatomy: Anatomy) -> list[Pa
     """The parts without the oblique and side views that lie beside a better one."""
 
     def breadth(part: Part) -> float:
-        size = anatomy.relative_size(film.from_pixels(part.landmark_array(anatomy.names)))
-        first, second = film.from_pixels(part.landmark_array(list(anatomy.breadth)))
-        return float(lengths(first - second)) / (size or 1)
+        return anatomy.relative_breadth(film.from_pixels(part.landmark_array(anatomy.names)))
 
     if len(parts) < 2:
         return parts
-    best = max(parts, key=lambda part: _confidence(part) * breadth(part))
-    return [
-        part
-        for part in parts
-        if breadth(part) >= _LEAST_RELATIVE_BREADTH * breadth(best)
-        and _confidence(part) >= _LEAST_RELATIVE_CONFIDENCE * _confidence(best)
-    ]
+    best = max(parts, key=lambda part: _confidence(part) * min(breadth(part), 1))
+    least_breadth = _LEAST_RELATIVE_BREADTH * min(breadth(best), 1)
+    least_confidence = _LEAST_RELATIVE_CONFIDENCE * _confidence(best)
+    return [p for p in parts if breadth(p) >= least_breadth and _confidence(p) >= least_confidence]
 
 
 def _confidence(part: Part) -> float:
-    known = [mark.confidence for mark in part.landmarks.values() if mark.confidence]
+    visible = [mark for mark in part.landmarks.values() if mark.reason != _OFF_THE_IMAGE]
+    known = [mark.confidence for mark in visible if mark.confidence is not None]
     return float(np.mean(known)) if known else 1.0
 
 
