@@ -130,6 +130,25 @@ def test_outlines_drawn_on_a_bare_image_are_named_and_classified(viewer, qtbot, 
     assert part_of(viewer).joints["MCP2"].erosion_extent > 0
 
 
+def test_a_layer_of_the_users_own_replaces_only_its_bones(opened, qtbot):
+    click(qtbot, dock(opened, "Analyze hand"))
+    crossed = np.array(part_of(opened).bones["MC2"].outline)[::4] * 0.14
+    crossed[[5, -5]] = crossed[[-5, 5]]
+    widget = dock(opened, "Classify erosions")
+    widget["inputs"]["shapes"].value = opened.add_shapes(crossed, shape_type="polygon", units="mm")
+    click(qtbot, widget)
+    assert len(part_of(opened).bones) == 19
+    assert part_of(opened).joints["MCP2"].reason == "MC2 is flagged: the outline crosses itself"
+
+
+def test_a_closed_widget_leaves_the_viewer_working(opened, qtbot):
+    closed, _ = opened.window.add_plugin_dock_widget("osteoline", "Classify erosions")
+    closed.destroyOnClose()
+    qtbot.wait(50)
+    click(qtbot, dock(opened, "Analyze hand"))
+    assert len(opened.layers) == 4
+
+
 def test_cancel_changes_nothing(opened, qtbot, gate):
     widget = dock(opened, "Analyze hand")
     widget["run"].native.click()

@@ -152,6 +152,16 @@ class Edits:
             analysis = with_outlines(analysis, self.drawings, anatomy)
         return analysis
 
+    def joined(self, other: "Edits") -> "Edits":
+        """With a layer of the user's own on top; what that layer does not hold stays."""
+        marks, drawings = self.marks, self.drawings
+        if other.marks is not None:
+            replaced = {mark[:2] for mark in other.marks}
+            marks = [mark for mark in marks or [] if mark[:2] not in replaced] + other.marks
+        if other.drawings is not None:
+            drawings = (drawings or []) + other.drawings
+        return Edits(marks, drawings)
+
     def fingerprint(self) -> list[bytes]:
         marks, drawings = self.marks or [], self.drawings or []
         return [point.tobytes() for _, _, point in marks] + [line.tobytes() for line, _ in drawings]

@@ -1,6 +1,7 @@
 """What the four widgets share: choosing layers, running off the GUI thread, showing results."""
 
 from collections.abc import Callable, Generator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -24,6 +25,13 @@ from osteoline.plugin.writer import current_analysis, save_study
 
 Step = tuple[str, Callable[[Radiograph, Analysis], Analysis]]
 """What the progress bar says, and the work."""
+
+
+@dataclass(frozen=True)
+class _Failure:
+    """Carries an error past napari 0.10, whose own handler of a worker's errors fails."""
+
+    error: Exception
 
 
 class StageWidget(Container):
@@ -108,13 +116,14 @@ class StageWidget(Container):
             self._status.value = describe(analysis) if analysis.parts else ""
 
     def _edits(self, image: Image, study: Study, chosen: Layer | None) -> Edits:
-        inputs = {
-            role: layers.layer_of(self._viewer, study, role)
-            for role in (layers.JOINTS, layers.OUTLINES)
-        }
-        if self.takes and chosen in self._viewer.layers:
-            inputs[self.takes] = chosen
-        return layers.read_edits(image, *inputs.values())
+        own = [
+            layers.layer_of(self._viewer, study, role) for role in (layers.JOINTS, layers.OUTLINES)
+        ]
+        edits = layers.read_edits(image, *own)
+        if chosen in own or chosen not in self._viewer.layers:
+            return edits
+        picked = (chosen, None) if self.takes == layers.JOINTS else (None, chosen)
+        return edits.joined(layers.read_edits(image, *picked))
 
     def _start(self) -> None:
         image, chosen = self._image.value, self._input.value if self.takes else None
@@ -135,11 +144,11 @@ class StageWidget(Container):
         start = Analysis() if edits.marks is None and edits.drawings is None else before
         steps = self.steps(edits, {box.name: box.value for box in self._methods})
 
-        def finish(analysis: Analysis | Exception) -> None:
+        def finish(analysis: Analysis | _Failure) -> None:
             if self._worker.abort_requested or image not in self._viewer.layers:
                 return
-            if isinstance(analysis, Exception):
-                self._failed(analysis)
+            if isinstance(analysis, _Failure):
+                self._failed(analysis.error)
                 return
             try:
                 unchanged = self._edits(image, study, chosen).fingerprint() == edits.fingerprint()
@@ -218,12 +227,11 @@ class StageWidget(Container):
 
 def _work(
     steps: list[Step], radiograph: Radiograph, analysis: Analysis
-) -> Generator[tuple[int, str], None, Analysis | Exception]:
-    # An error is returned, since napari 0.10's own handler of a worker's errors fails.
+) -> Generator[tuple[int, str], None, Analysis | _Failure]:
     try:
         for done, (doing, step) in enumerate(steps):
             yield done, f"{doing}…"
             analysis = step(radiograph, analysis)
     except Exception as error:
-        return error
+        return _Failure(error)
     return analysis

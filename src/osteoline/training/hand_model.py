@@ -57,22 +57,28 @@ class Recipe:
         self._two_rounds("coarse", train, self._rough_hands(), (7000, 9000), 2e-3)
 
     def patches(self) -> None:
-        """The two patch networks, the shape prior and the confidence."""
+        """The patch networks, the shape prior and the confidence."""
         # The public keypoints are too rough for these networks.
         public, own = self._hands(self.data.landmarks, 0.3), self._own_hands(0.3, adult_repeats=5)
         self._two_rounds(
             "fine", self._patch_trainer("fine"), (public, public * 7 + own), (8000, 20000), 3e-3
         )
-        self._two_rounds(
-            "wide", self._patch_trainer("wide"), (public, public * 20 + own), (8000, 4000), 1.5e-3
-        )
+        for name in ("wide", "middle", "steady"):
+            rounds = (public, public * 20 + own)
+            self._two_rounds(name, self._patch_trainer(name), rounds, (8000, 4000), 1.5e-3)
         self._calibrate()
         self._finish_patches(public + self._hands(self.data.landmark_validation, 0.3), own)
 
     def _patch_trainer(self, name: str) -> Callable[..., bytes]:
         from osteoline.training.locator_nets import train_patches
 
-        return partial(train_patches, anatomy=self.anatomy, step_mm=PATCH_STEPS_MM[name])
+        # Networks that are trained differently err differently, which their mean gains from.
+        jitter = {"steady": (0.05, 0.07, 0.03), "middle": (0.1, 0.09, 0.04)}.get(
+            name, (0.17, 0.11, 0.05)
+        )
+        return partial(
+            train_patches, anatomy=self.anatomy, step_mm=PATCH_STEPS_MM[name], jitter=jitter
+        )
 
     def _calibrate(self) -> None:
         hands = self._hands(self.data.landmarks + self.data.own_landmarks("hands"), 1)

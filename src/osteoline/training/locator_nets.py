@@ -50,10 +50,12 @@ def train_patches(
     hands: list[Hand],
     anatomy: Anatomy,
     step_mm: float,
+    jitter: tuple[float, float, float],
     steps: int,
     checkpoint: Path,
     rate: float = 3e-3,
 ) -> bytes:
+    """`jitter` holds the SDs of the patches' turn, scale and shear."""
     network = UNet(2, len(anatomy.landmarks), (32, 64, 96, 128))
     directions = [anatomy.directions(hand.points) for hand in hands]
     usable = np.argwhere(
@@ -64,7 +66,7 @@ def train_patches(
         index, landmark = usable[rng.integers(len(usable))]
         hand = hands[index]
         patch = hand.view.through(pointing(directions[index][landmark]), hand.points[landmark])
-        return *draw_patch(patch, step_mm, rng), np.array(landmark)
+        return *draw_patch(patch, step_mm, jitter, rng), np.array(landmark)
 
     def loss(output: Tensor, cells: Tensor, landmarks: Tensor) -> Tensor:
         return _heatmap_loss(output[torch.arange(len(output)), landmarks][:, None], cells[:, None])
@@ -157,9 +159,11 @@ def draw_hand(hands: list[Hand], anatomy: Anatomy, rng: np.random.Generator) -> 
     return contrast_channels(scenes.cluttered(image, step, rng)), cells.astype(np.float32)
 
 
-def draw_patch(view: View, step_mm: float, rng: np.random.Generator) -> tuple[Array, Array]:
+def draw_patch(
+    view: View, step_mm: float, jitter: tuple[float, float, float], rng: np.random.Generator
+) -> tuple[Array, Array]:
     """A patch near the view's origin, and that origin in heatmap cells from its centre."""
-    matrix = augment.random_affine(rng, 0.17, 0.11, 0.05)
+    matrix = augment.random_affine(rng, *jitter)
     miss = np.clip(rng.normal(0, rng.choice([0.8, 1.6, 3.2]), 2), -8, 8)
     image = view.through(matrix, -matrix @ miss).crop(layouts.PATCH_SHAPE, step_mm)
     image = augment.re_expose(image, rng, strength=0.8)

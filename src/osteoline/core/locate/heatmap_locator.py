@@ -1,4 +1,4 @@
-"""The default locator: a coarse heatmap network, a shape prior, then two patch networks."""
+"""The default locator: a coarse heatmap network, a shape prior, then patch networks."""
 
 from dataclasses import dataclass
 
@@ -13,11 +13,12 @@ from osteoline.core.locate.prior import LandmarkPrior, deviation
 from osteoline.core.network import Network
 from osteoline.core.view import View, grid
 
-# Each landmark is the mean of a first look and these three.
+# Each landmark is the mean of a first look, by the widest network, and these.
 _FURTHER_LOOKS = [
-    ("wide", 0.92 * rotation(0.08)),
-    ("fine", 1.06 * rotation(0.1)),
-    ("fine", 0.94 * rotation(-0.1)),
+    ("middle", np.eye(2)),
+    ("fine", np.eye(2)),
+    ("steady", 1.05 * rotation(0.03)),
+    ("steady", 0.95 * rotation(-0.03)),
 ]
 
 

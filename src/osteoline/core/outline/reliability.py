@@ -12,7 +12,9 @@ from osteoline.core.record import Part
 _LEAST_VISIBLE_MM = 10
 _LOST_LANDMARK = 0.15
 _MOST_DOUBT = 0.11
-_MOST_UNSEEN_MM = 14
+_MOST_DOUBT_WITH_BASE = 0.22
+_MOST_UNSEEN_MM = 10
+_BASE_MM = 15
 _MOST_DEPARTURE_MM = 0.7
 _SPAN_RANGE = (0.6, 1.5)
 _FARTHEST_FROM_LANDMARK_MM = 7
@@ -23,7 +25,7 @@ def faults(traces: dict[str, Trace], part: Part, anatomy: Anatomy) -> dict[str, 
     """The reason for each bone that is to be flagged."""
     reasons = {}
     for name, trace in traces.items():
-        if reason := _own_fault(trace, part, anatomy.bones[name]):
+        if reason := _own_fault(trace, part, anatomy.bones[name], anatomy):
             reasons[name] = reason
     # Only sound outlines count against each other, so that a lost bone drags none down.
     areas = {
@@ -39,20 +41,16 @@ def faults(traces: dict[str, Trace], part: Part, anatomy: Anatomy) -> dict[str, 
     return reasons
 
 
-def _own_fault(trace: Trace, part: Part, spec: BoneSpec) -> str | None:
+def _own_fault(trace: Trace, part: Part, spec: BoneSpec, anatomy: Anatomy) -> str | None:
     strip, visible = trace.strip, trace.strip.on_image
-    if visible.sum() * strip.layout.column_step < _LEAST_VISIBLE_MM:
+    if not visible.all() and visible.sum() * strip.layout.column_step < _LEAST_VISIBLE_MM:
         return "it lies off the image"
     ends = strip.view.from_pixels(part.landmark_array(spec.ends))
     for name, on_image in zip(spec.ends, strip.view.covers(ends), strict=True):
         confidence = part.landmarks[name].confidence
         if on_image and confidence is not None and confidence < _LOST_LANDMARK:
             return f"its landmark {name} was not found with confidence"
-    support = trace.support[visible]
-    unseen_mm = np.sum(support < 0.5) * strip.layout.column_step
-    # Over a short visible stretch, one faint corner would weigh too much.
-    doubt = np.sum(1 - support) / max(len(support), 60 / strip.layout.column_step)
-    if doubt > _MOST_DOUBT or unseen_mm > _MOST_UNSEEN_MM or support.mean() < 0.75:
+    if _edge_is_unclear(trace, base_is_measured=spec.proximal in anatomy.joints):
         return "its edge is unclear over a long stretch"
     if np.sqrt(np.mean(trace.snakes[-1, visible] ** 2)) > _MOST_DEPARTURE_MM:
         return "its outline is far from any intact shape"
@@ -62,3 +60,14 @@ def _own_fault(trace: Trace, part: Part, spec: BoneSpec) -> str | None:
     if (lengths(fitted - ends) * strip.view.covers(ends)).max() > _FARTHEST_FROM_LANDMARK_MM:
         return "the outline slid away from its landmarks"
     return None
+
+
+def _edge_is_unclear(trace: Trace, base_is_measured: bool) -> bool:
+    strip = trace.strip
+    if 1 - trace.support[strip.on_image].mean() > _MOST_DOUBT_WITH_BASE:
+        return True
+    # RA fuses the metacarpal bases to the carpus, which says nothing about their heads.
+    along = strip.curve @ strip.axis
+    support = trace.support[strip.on_image & (base_is_measured | (along > along.min() + _BASE_MM))]
+    unseen_mm = np.sum(support < 0.5) * strip.layout.column_step
+    return bool(unseen_mm > _MOST_UNSEEN_MM or np.sum(1 - support) > _MOST_DOUBT * len(support))
