@@ -94,11 +94,17 @@ def test_each_stage_takes_the_edits_before_it(opened, qtbot):
     assert (joints["MCP2"].erosion_extent, joints["DIP2"].erosion_extent) == (0, None)
     assert joints["MCP5"].erosion_extent > 0
     assert found(opened, layers.EROSIONS).features["eroded"].any()
+    assert list(shapes.features["name"]) == list(part_of(opened).bones)
+    assert shapes.edge_color[list(shapes.features["name"]).index("MC2")].tolist() == [1, 1, 1, 1]
 
     before = part_of(opened)
     click(qtbot, dock(opened, "Analyze hand"))
     assert part_of(opened).bones["MC2"] == before.bones["MC2"]
     assert part_of(opened).landmarks == before.landmarks
+
+    move_point(opened, "TIP2", (-60, -170))
+    click(qtbot, dock(opened, "Analyze hand"))
+    assert classify["table"].data[4, 2] == "0.0%"  # DIP2, in a widget that did not run
 
     del opened.layers[1:]
     click(qtbot, locate)

@@ -42,15 +42,29 @@ def show(viewer: ViewerModel, image: Image, study: Study) -> None:
     placement = {key: getattr(image, key) for key in keys}
     for role, (data, attributes, kind) in _result_layers(study, image.name, placement).items():
         old = layer_of(viewer, study, role)
-        if old is not None:
-            # Setting data, features and colours one by one would draw each half-done state.
-            attributes["name"] = old.name
-            viewer.layers.remove(old)
-        if len(data):
+        if old is None and len(data):
             getattr(viewer, f"add_{kind}")(data, **attributes)
+        elif len(data):
+            _refill(old, data, attributes)
+        elif old is not None:
+            viewer.layers.remove(old)
     for role in (JOINTS, OUTLINES):
         if (layer := layer_of(viewer, study, role)) is not None:
             viewer.layers.selection.active = layer
+    image.metadata = dict(image.metadata)  # Tells every open widget to show the new results.
+
+
+def _refill(layer: Layer, data: Any, attributes: dict[str, Any]) -> None:
+    """In place, which keeps the user's name and tool, and spares napari's slow removal."""
+    layer.selected_data = set()
+    if kinds := attributes.pop("shape_type", None):
+        layer.data = []
+        layer.add(data, shape_type=kinds)
+    else:
+        layer.data = data
+    for key, value in attributes.items():
+        if key not in ("name", "opacity"):
+            setattr(layer, key, value)
 
 
 def layer_of(viewer: ViewerModel, study: Study, role: str) -> Layer | None:

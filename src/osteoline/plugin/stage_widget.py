@@ -78,6 +78,7 @@ class StageWidget(Container):
         self._image.changed.connect(self._image_chosen)
         self._viewer.layers.events.inserted.connect(self._layers_changed)
         self._viewer.layers.events.removed.connect(self._layers_changed)
+        self._viewer.layers.events.connect(self._layer_event)
         self._image_chosen()
 
     def steps(self, edits: Edits, methods: dict[str, str]) -> list[Step]:
@@ -100,6 +101,10 @@ class StageWidget(Container):
         if event.type == "inserted" and isinstance(event.value, Image) and not self.busy:
             self._image.value = event.value
         self._image_chosen()
+
+    def _layer_event(self, event: Any) -> None:
+        if event.type == "metadata":
+            self._image_chosen()
 
     def _study(self) -> Study | None:
         return self._image.value.metadata.get(STUDY) if self._image.value is not None else None
