@@ -59,9 +59,9 @@ table(
         for name, e in steps.items()
     ],
 )
-variants = {f"{units} units": replace(standard, units=units) for units in (1, 2, 4, 8, 16)}
-variants["4 units, fixed orientations"] = replace(standard, chosen_angles=False)
-variants["4 units, Delaunay graph"] = replace(standard, delaunay=True)
+variants = {f"Units: {units}": replace(standard, units=units) for units in (1, 2, 4, 8, 16)}
+variants["Units: 4, fixed orientations"] = replace(standard, chosen_angles=False)
+variants["Units: 4, Delaunay graph"] = replace(standard, delaunay=True)
 results = {name: errors(train_llm(hands, anatomy, settings)) for name, settings in variants.items()}
 table(
     "Settings, on the paper's 12 points",

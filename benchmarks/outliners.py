@@ -50,7 +50,9 @@ tuning = [
 ]
 grid = [
     {"sigma_mm": sigma, "alpha": 0.001, "beta": beta, "gamma": gamma, "max_num_iter": rounds}
-    for sigma, beta, gamma, rounds in product((0.12, 0.25), (0.1, 1, 10), (0.1, 1), (10, 60, 300))
+    for sigma, beta, gamma, rounds in product(
+        (0.06, 0.12, 0.25), (0.1, 1, 10), (0.1, 1, 5), (3, 10, 60, 300)
+    )
 ]
 best = min(
     grid, key=lambda one: sum(measure(partial(peer, **one), part)[0]["mean_mm"] for part in tuning)

@@ -104,7 +104,7 @@ def heatmap_locator(model: Model) -> HeatmapLocator:
 
 
 def _edges(model: Model) -> LearnedEvidence:
-    return LearnedEvidence(model.network("edge"), EDGE_LAYOUT)
+    return LearnedEvidence(model.network("edge"), EDGE_LAYOUT, both_ways=True)
 
 
 def _learned_outliner(model: Model) -> Outliner:

@@ -40,6 +40,8 @@ def strip_channels(values: Array, facing: Array) -> Array:
 class LearnedEvidence:
     network: Network
     layout: StripLayout
+    both_ways: bool = False
+    """Also read the strips from right to left, and average."""
 
     def __call__(self, strips: dict[str, Strip]) -> dict[str, Array]:
         """For each strip pixel, the log-odds within its column that the boundary is there."""
@@ -49,7 +51,10 @@ class LearnedEvidence:
             after = _WRAP_COLUMNS + -columns % _NETWORK_STRIDE
             index = np.arange(-_WRAP_COLUMNS, columns + after) % columns
             pieces.append(strip_channels(strip.values[:, index], strip.normals[index] @ strip.axis))
-        scores = self.network(np.concatenate(pieces, axis=2)[None])[0]
+        joined = np.concatenate(pieces, axis=2)[None]
+        scores = self.network(joined)[0]
+        if self.both_ways:
+            scores = (scores + self.network(joined[..., ::-1].copy())[0, ..., ::-1]) / 2
         # The network works at half height and puts each pair of rows in two channels.
         scores = scores.transpose(1, 0, 2).reshape(self.layout.rows, -1)
         starts = np.cumsum([0] + [piece.shape[2] for piece in pieces]) + _WRAP_COLUMNS

@@ -59,7 +59,8 @@ def run_snakes(
 
 def _messages(columns: Array, transitions: Array) -> Array:
     """What all earlier columns say about each row: (columns, snakes, strips, rows)."""
-    messages = np.ones((len(columns), len(transitions), *columns.shape[1:]))
+    messages = np.empty((len(columns), len(transitions), *columns.shape[1:]))
+    messages[0] = 1
     total = np.ones((columns.shape[-1], 1))
     for step in range(len(columns) - 1):
         belief = messages[step] * columns[step]
