@@ -43,7 +43,7 @@ def shape_of(bone):
 def errors(training, rule, limit="ellipsoid", tangent=True):
     """The number of modes, and by method and place the distances to the true outlines."""
     model, profiles = learn_bone(training, np.array(list(map(shape_of, training))), rule, tangent)
-    search = replace(paper_search({"MC4": model}, {"MC4": profiles}), limit=limit)
+    search = paper_search({"MC4": model}, {"MC4": profiles}, limit)
     found = {}
     for bone in tests:
         truth = shape_of(bone)

@@ -3,11 +3,11 @@
 from collections import Counter
 
 import numpy as np
-import shapely
 
 from osteoline.core.anatomy import Anatomy
 from osteoline.core.errors import OsteolineError
 from osteoline.core.geometry import Array, lengths
+from osteoline.core.outline.polygon import as_line
 from osteoline.core.record import Analysis, Bone, Joint, Landmark, Part, as_points
 
 Mark = tuple[int, str, Array]
@@ -105,7 +105,7 @@ def _drawn_bone(outline: Array, closed: bool) -> Bone:
     reason = None
     if len(outline) < 4:
         reason = "the outline has fewer than four points"
-    elif not (shapely.LinearRing if closed else shapely.LineString)(outline).is_simple:
+    elif not as_line(outline, closed).is_simple:
         reason = "the outline crosses itself"
     return Bone(
         outline=as_points(outline), closed=closed, edited=True, reliable=not reason, reason=reason

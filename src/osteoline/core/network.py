@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import cv2
+import numpy as np
 import onnxruntime
 
 from osteoline.core.geometry import Array
@@ -25,3 +26,8 @@ class Network:
 
     def __call__(self, batch: Array) -> Array:
         return self._session.run(None, {"input": batch})[0]
+
+
+def logistic(log_odds: Array) -> Array:
+    """The probability for log-odds, in a form that cannot overflow."""
+    return (1 + np.tanh(log_odds / 2)) / 2

@@ -181,17 +181,27 @@ class Edits:
         return [point.tobytes() for _, _, point in marks] + [line.tobytes() for line, _ in drawings]
 
 
-def read_edits(image: Image, points: Points | None, shapes: Shapes | None) -> Edits:
-    for layer in (points, shapes):
-        if layer is not None and layer.metadata.get(STUDY) not in (None, image.metadata.get(STUDY)):
-            raise OsteolineError(f"the layer {layer.name!r} belongs to another image")
+def own_edits(viewer: ViewerModel, study: Study) -> Edits:
+    """What the study's own layers hold: pixels, even if the image was rescaled or closed since."""
+    points, shapes = (layer_of(viewer, study, role) for role in (JOINTS, OUTLINES))
     return Edits(
-        None if points is None else _marks(points, image),
-        None if shapes is None else _drawings(shapes, image),
+        None if points is None else _marks(points), None if shapes is None else _drawings(shapes)
     )
 
 
-def _marks(layer: Points, image: Image) -> list[Mark]:
+def picked_edits(layer: Points | Shapes, image: Image) -> Edits:
+    """What a layer that the user picked holds."""
+    owner = layer.metadata.get(STUDY)
+    if owner not in (None, image.metadata.get(STUDY)):
+        raise OsteolineError(f"the layer {layer.name!r} belongs to another image")
+    # A copy of one of the study's layers holds pixels already.
+    onto = image if owner is None else None
+    if isinstance(layer, Points):
+        return Edits(_marks(layer, onto), None)
+    return Edits(None, _drawings(layer, onto))
+
+
+def _marks(layer: Points, image: Image | None = None) -> list[Mark]:
     count, features = len(layer.data), layer.features
     names, hands = features.get("name", [""] * count), features.get("hand", [1] * count)
     places = _in_image_pixels(np.asarray(layer.data), layer, image)
@@ -201,7 +211,7 @@ def _marks(layer: Points, image: Image) -> list[Mark]:
     ]
 
 
-def _drawings(layer: Shapes, image: Image) -> list[Drawing]:
+def _drawings(layer: Shapes, image: Image | None = None) -> list[Drawing]:
     if other := set(layer.shape_type) - {"polygon", "path"}:
         raise OsteolineError(f"draw outlines as polygons or paths, and delete the {other.pop()}")
     outlines = [_in_image_pixels(np.asarray(data), layer, image) for data in layer.data]
@@ -210,12 +220,11 @@ def _drawings(layer: Shapes, image: Image) -> list[Drawing]:
     ]
 
 
-def _in_image_pixels(points: Array, layer: Layer, image: Image) -> Array:
-    """Through world coordinates, so that any scale or shift of either layer is respected."""
+def _in_image_pixels(points: Array, layer: Layer, image: Image | None) -> Array:
+    """Through world coordinates, for any scale or shift; without `image`, they are pixels."""
     if layer.ndim != 2:
         raise OsteolineError(f"the layer {layer.name!r} is not two-dimensional")
-    if layer.metadata.get(STUDY) is not None:
-        # The plugin's own layers hold pixels, even if only the image was rescaled since.
+    if image is None:
         return points.astype(float)
     probes = np.array(
         [image.world_to_data(layer.data_to_world(p)) for p in ((0, 0), (1, 0), (0, 1))]

@@ -121,14 +121,11 @@ class StageWidget(Container):
             self._status.value = describe(analysis) if analysis.parts else ""
 
     def _edits(self, image: Image, study: Study, chosen: Layer | None) -> Edits:
-        own = [
-            layers.layer_of(self._viewer, study, role) for role in (layers.JOINTS, layers.OUTLINES)
-        ]
-        edits = layers.read_edits(image, *own)
-        if chosen in own or chosen not in self._viewer.layers:
+        edits = layers.own_edits(self._viewer, study)
+        own = self.takes and layers.layer_of(self._viewer, study, self.takes)
+        if chosen is own or chosen not in self._viewer.layers:
             return edits
-        picked = (chosen, None) if self.takes == layers.JOINTS else (None, chosen)
-        return edits.joined(layers.read_edits(image, *picked))
+        return edits.joined(layers.picked_edits(chosen, image))
 
     def _start(self) -> None:
         image, chosen = self._image.value, self._input.value if self.takes else None

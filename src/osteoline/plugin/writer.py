@@ -4,22 +4,18 @@ from pathlib import Path
 
 import napari
 from napari.components import ViewerModel
-from napari.layers import Image
 
 from osteoline.core.errors import OsteolineError
 from osteoline.core.record import Analysis
 from osteoline.io import analysis_file
 from osteoline.io.model_folder import load_model
-from osteoline.plugin.layers import JOINTS, OUTLINES, LayerData, layer_of, read_edits
+from osteoline.plugin.layers import LayerData, own_edits
 from osteoline.plugin.study import STUDY, Study
 
 
 def current_analysis(viewer: ViewerModel, study: Study) -> Analysis:
     """The study's analysis with whatever its layers hold now."""
-    points, shapes = (layer_of(viewer, study, role) for role in (JOINTS, OUTLINES))
-    # The study's own layers hold pixels, so one of them can stand in for a closed image.
-    anchor: Image = next(layer for layer in viewer.layers if layer.metadata.get(STUDY) is study)
-    return read_edits(anchor, points, shapes).onto(study.analysis, load_model().anatomy)
+    return own_edits(viewer, study).onto(study.analysis, load_model().anatomy)
 
 
 def save_study(viewer: ViewerModel, study: Study, path: Path) -> Path:

@@ -10,6 +10,7 @@ from scipy.interpolate import RBFInterpolator
 from osteoline.core.anatomy import Anatomy
 from osteoline.core.geometry import MIRROR, Array, rotation
 from osteoline.core.locate.frames import upright
+from osteoline.core.record import Part
 from osteoline.core.view import Pyramid, View, grid
 from osteoline.training import augment
 from osteoline.training.dataset import Case
@@ -25,14 +26,18 @@ class Hand:
     """The landmarks in the view; NaN where unknown."""
 
 
+def upright_part(film: View, part: Part, anatomy: Anatomy) -> tuple[View, Array]:
+    """The view that shows a labelled part upright and as a left one, and its landmarks in it."""
+    side = film.through(MIRROR if part.side == "right" else np.eye(2))
+    return upright(side, side.from_pixels(part.landmark_array(anatomy.names)), anatomy)
+
+
 def hands(cases: Iterable[Case], anatomy: Anatomy, finest_mm: float) -> Iterator[Hand]:
     """The cases' hands, keeping no detail finer than `finest_mm` in memory."""
     for case in cases:
         film = case.read().view
         for part in case.labels.parts:
-            side = film.through(MIRROR if part.side == "right" else np.eye(2))
-            points = side.from_pixels(part.landmark_array(anatomy.names))
-            view, points = upright(side, points, anatomy)
+            view, points = upright_part(film, part, anatomy)
             doubtful = [name for name, mark in part.landmarks.items() if not mark.reliable]
             points[anatomy.indices(doubtful)] = np.nan
             level = max(int(np.log2(finest_mm * view.pixels_per_unit) + 0.2), 0)

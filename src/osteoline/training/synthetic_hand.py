@@ -15,8 +15,7 @@ from scipy.interpolate import RBFInterpolator
 from osteoline import api
 from osteoline.core import geometry
 from osteoline.core.anatomy import Anatomy
-from osteoline.core.geometry import MIRROR, Array
-from osteoline.core.locate.frames import upright
+from osteoline.core.geometry import Array
 from osteoline.core.outline.polygon import simplified
 from osteoline.core.record import (
     Analysis,
@@ -33,6 +32,7 @@ from osteoline.io import analysis_file
 from osteoline.io.model_folder import load_model
 from osteoline.training.dataset import Case
 from osteoline.training.planting import Lesion, notched, plant
+from osteoline.training.scenes import upright_part
 from osteoline.training.shape_training import corresponding
 from osteoline.training.specimens import specimens
 
@@ -97,8 +97,7 @@ def _source_hands(data: Path, anatomy: Anatomy) -> tuple[list[View], Array]:
         part = cases[-1].labels.parts[0]
         for bone in part.bones.values():
             bone.reliable = True  # The median outvotes a poor outline.
-        side = radiograph.view.through(MIRROR if part.side == "right" else np.eye(2))
-        view, marks = upright(side, side.from_pixels(part.landmark_array(anatomy.names)), anatomy)
+        view, marks = upright_part(radiograph.view, part, anatomy)
         views.append(view)
         points.append([marks])
     bones = list(specimens(cases, anatomy))

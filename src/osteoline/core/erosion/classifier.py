@@ -6,6 +6,7 @@ import numpy as np
 
 from osteoline.core.erosion.features import contour_features
 from osteoline.core.geometry import Array
+from osteoline.core.network import logistic
 from osteoline.core.outline.strip import Strip
 
 
@@ -25,10 +26,7 @@ class FeatureClassifier:
 
     def __call__(self, strip: Strip, snakes: Array) -> Array:
         """Each column's probability of being eroded."""
-        return self.predict(contour_features(strip, snakes))
-
-    def predict(self, features: Array) -> Array:
-        layer = compressed(features, self.centre, self.scale)
+        layer = compressed(contour_features(strip, snakes), self.centre, self.scale)
         for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
             layer = np.maximum(layer @ weights + biases, 0)
-        return (1 + np.tanh((layer @ self.weights[-1] + self.biases[-1])[:, 0] / 2)) / 2
+        return logistic((layer @ self.weights[-1] + self.biases[-1])[:, 0])

@@ -9,7 +9,7 @@ from osteoline.core.anatomy import Anatomy
 from osteoline.core.geometry import MIRROR, Array, lengths
 from osteoline.core.locate.frames import pointing
 from osteoline.core.locate.heatmaps import contrast_channels
-from osteoline.core.network import Network
+from osteoline.core.network import Network, logistic
 from osteoline.core.view import View, grid
 
 FILM_SIZE = 160
@@ -79,7 +79,7 @@ class Finder:
         return [self._read(view, output) for view, output in zip(views, outputs, strict=True)]
 
     def _read(self, view: View, output: Array) -> list[Sighting]:
-        presence = (1 + np.tanh(output[PRESENCE] / 2)) / 2
+        presence = logistic(output[PRESENCE])
         votes = output.copy()
         votes[TO_ANCHOR] = CELL * (output[TO_ANCHOR] + grid(presence.shape, 1).transpose(2, 0, 1))
         tops = (presence == cv2.dilate(presence, np.ones((3, 3)))) & (presence > _WORTH_A_LOOK)

@@ -42,7 +42,8 @@ def strongest_angles(examples: Array) -> Array:
     single maximum still gets three different filters.
     """
     degrees = np.arange(180)
-    strength = np.mean([np.abs(one @ kernels(np.radians(degrees)).T) for one in examples], axis=0)
+    bank = kernels(np.radians(degrees)).T
+    strength = np.mean([np.abs(one @ bank) for one in examples], axis=0)
     chosen = []
     for _ in range(PAIRS):
         chosen.append(strength.argmax(axis=-1))

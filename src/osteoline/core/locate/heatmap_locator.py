@@ -10,7 +10,7 @@ from osteoline.core.locate import layouts
 from osteoline.core.locate.frames import pointing, upright
 from osteoline.core.locate.heatmaps import contrast_channels, peaks, probabilities
 from osteoline.core.locate.prior import LandmarkPrior, deviation
-from osteoline.core.network import Network
+from osteoline.core.network import Network, logistic
 from osteoline.core.view import View, grid
 
 # Each landmark is the mean of a first look, by the widest network, and these.
@@ -34,7 +34,7 @@ class HeatmapLocator:
     def __call__(self, frame: View) -> tuple[Array, Array | None]:
         """The landmarks in a roughly upright frame, and each one's chance of being within 2 mm."""
         points, doubts = self.measure(frame)
-        confidence = (1 + np.tanh((doubts @ self.calibration[:-1] + self.calibration[-1]) / 2)) / 2
+        confidence = logistic(doubts @ self.calibration[:-1] + self.calibration[-1])
         # Fingertips look alike; only the joint below tells whose tip was found.
         starts, ends = self.anatomy.bone_ends.T
         tips = ~np.isin(ends, starts)

@@ -6,6 +6,10 @@ import shapely
 from osteoline.core.geometry import Array, runs
 
 
+def as_line(curve: Array, closed: bool) -> shapely.LineString:
+    return shapely.LinearRing(curve) if closed else shapely.LineString(curve)
+
+
 def untangled(curve: Array) -> Array:
     """A closed curve without the loops it makes where normals cross."""
     polygon = shapely.Polygon(curve)
@@ -32,12 +36,12 @@ def simplified(curve: Array, closed: bool, tolerance: float) -> Array:
     """The fewest vertices that keep to the curve, so that a reader can drag them."""
     if len(curve) < 4:
         return curve
-    line = shapely.LinearRing(curve) if closed else shapely.LineString(curve)
-    points = shapely.get_coordinates(line.simplify(tolerance, preserve_topology=True))
+    points = shapely.get_coordinates(
+        as_line(curve, closed).simplify(tolerance, preserve_topology=True)
+    )
     return points[:-1] if closed else points
 
 
 def distances(points: Array, curve: Array, closed: bool) -> Array:
     """Each point's distance to a polyline."""
-    line = shapely.LinearRing(curve) if closed else shapely.LineString(curve)
-    return shapely.distance(shapely.points(points), line)
+    return shapely.distance(shapely.points(points), as_line(curve, closed))
