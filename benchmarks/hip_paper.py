@@ -23,6 +23,7 @@ from osteoline.core.outline.densities import ContourClasses
 from osteoline.core.outline.polygon import distances
 from osteoline.core.outline.profiles import ProfileModel
 from osteoline.core.record import Landmark
+from osteoline.core.shape.articulated import ProjectingModel
 from osteoline.core.shape.skeleton import Skeleton
 from osteoline.core.view import View
 from osteoline.io.model_folder import load_model
@@ -133,6 +134,8 @@ def searches(training, unseen, models, errors):
     """Add each method's (RMS, across) errors on each unseen film, by (search, refinement)."""
     skeleton = models["skeleton"]
     locator = ContextLocator(skeleton, models["contexts"])
+    projected = replace(skeleton, model=ProjectingModel(**vars(skeleton.model)))
+    projecting = replace(locator, skeleton=projected)
     evidence = {ICA: PatchEvidence(models["patches"])} | {
         f"Profiles of {kind.replace('_', ' ')}": PointProfileEvidence(model, kind)
         for kind, model in models["point_profiles"].items()
@@ -145,7 +148,7 @@ def searches(training, unseen, models, errors):
         best = locator.best(film)
         errors["refused"].append(not locator.is_credible(best))
         placements = {
-            PAPER_UPDATE: locator.searched(view, fit, projected=True),
+            PAPER_UPDATE: projecting.searched(view, fit),
             CONTEXTS: locator.searched(view, fit),
             BEST: best,
         }

@@ -17,6 +17,16 @@ def rotation(angle: float) -> Array:
     return np.array([[cos, -sin], [sin, cos]])
 
 
+def as_complex(points: Array) -> Array:
+    """(..., 2) points as row + i * column, which a product turns and scales. May be a view."""
+    return np.ascontiguousarray(points, float).view(complex)[..., 0]
+
+
+def as_rows(points: Array) -> Array:
+    """The inverse of `as_complex`."""
+    return np.ascontiguousarray(points, complex)[..., None].view(float)
+
+
 def lengths(vectors: Array) -> Array:
     """Euclidean length along the last axis."""
     return np.hypot(vectors[..., 0], vectors[..., 1])

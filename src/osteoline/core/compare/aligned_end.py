@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from osteoline.core.compare.bone_loss import BoneLoss, Contour
-from osteoline.core.compare.registration import Match, Motion, as_complex, as_rows
+from osteoline.core.compare.registration import Match, Motion
 from osteoline.core.compare.seen import Seen
-from osteoline.core.geometry import Array
+from osteoline.core.geometry import Array, as_complex, as_rows
 from osteoline.core.measure.site import NotMeasurableError
 from osteoline.core.record import Erosion
 

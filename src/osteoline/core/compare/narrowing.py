@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 
 from osteoline.core.compare.patch import Patch
-from osteoline.core.compare.registration import Match, as_complex
-from osteoline.core.geometry import Array
+from osteoline.core.compare.registration import Match
+from osteoline.core.geometry import Array, as_complex
 from osteoline.core.measure.margins import COLUMNS, ROW_MM, Margins, NoLineError, find_margins
 
 _OFFSETS = np.arange(-26, 35)[:, None] * ROW_MM

@@ -7,7 +7,7 @@ import numpy as np
 
 from osteoline.core.compare.patch import Patch, fine_detail
 from osteoline.core.compare.tones import toned
-from osteoline.core.geometry import Array
+from osteoline.core.geometry import Array, as_complex
 from osteoline.core.measure.site import NotMeasurableError
 
 HEAD, BASE = 0, 1
@@ -42,14 +42,6 @@ class Match:
     """The same, well inside the bone, where only the trabeculae show."""
     misfit: float
     """The typical distance between the aligned outlines."""
-
-
-def as_complex(points: Array) -> Array:
-    return points[..., 0] + 1j * points[..., 1]
-
-
-def as_rows(points: Array) -> Array:
-    return np.stack([points.real, points.imag], axis=-1)
 
 
 def register(first: Patch, second: Patch, bone: int) -> Match:

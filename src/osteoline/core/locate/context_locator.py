@@ -4,14 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from osteoline.core.geometry import MIRROR, Array, fit_similarity
+from osteoline.core.geometry import MIRROR, Array, as_complex, fit_similarity
 from osteoline.core.locate.shape_context import LEVEL_STEPS, ShapeContexts
 from osteoline.core.outline.articulated_search import (
     Schedule,
     Scorer,
-    candidates,
     either_side,
-    search,
+    search_skeleton,
 )
 from osteoline.core.outline.densities import ContourClasses
 from osteoline.core.outline.strip import StripLayout
@@ -47,7 +46,9 @@ class ContextEvidence:
         contexts = ShapeContexts.of(view, self.step)
 
         def scores(points: Array, normals: Array) -> Array:
-            return self.classes.of_points(contexts.at(candidates(points, normals, self.layout)))
+            return self.classes.of_points(
+                contexts.at(self.layout.across(points, normals).swapaxes(0, 1))
+            )
 
         return scores
 
@@ -103,11 +104,11 @@ class ContextLocator:
             starts.append(self._agreed(view, self._best_places(view, size)))
         return sorted(starts, key=lambda start: -start.score)
 
-    def searched(self, view: View, fit: Fit, projected: bool = False) -> Placement:
+    def searched(self, view: View, fit: Fit) -> Placement:
         """A search on each level of the pyramid, scored by its points' mean likelihood ratio."""
         for classes, step in zip(self.levels, LEVEL_STEPS, strict=True):
             evidence = ContextEvidence(classes, step)
-            view, fit, scores = search(self.skeleton, view, fit, evidence, _SCHEDULE, projected)
+            view, fit, scores = search_skeleton(self.skeleton, view, fit, evidence, _SCHEDULE)
         return Placement(view, fit, float(np.mean(scores.max(axis=1) * view.covers(fit.outline))))
 
     def _best_places(self, view: View, size: tuple[float, float]) -> Array:
@@ -127,7 +128,7 @@ class ContextLocator:
         skeleton = self.skeleton
         mean = skeleton.model.shape.place(skeleton.template)
         centres = mean.outline.reshape(-1, CLASS_POINTS, 2).mean(axis=1)
-        own, found = centres @ (1, 1j), np.nan_to_num(places, nan=1e6) @ (1, 1j)
+        own, found = as_complex(centres), as_complex(np.nan_to_num(places, nan=1e6))
         first, second = np.triu_indices(len(own), 1)
         factors = (found[second] - found[first]) / (own[second] - own[first])
         misses = np.abs(found[first, None] + factors[:, None] * (own - own[first, None]) - found)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from osteoline.core.geometry import Array
-from osteoline.core.outline.articulated_search import Scorer, candidates, either_side
+from osteoline.core.outline.articulated_search import Scorer, either_side
 from osteoline.core.outline.densities import ContourClasses
 from osteoline.core.outline.profiles import ProfileModel
 from osteoline.core.outline.strip import StripLayout
@@ -22,7 +22,9 @@ PROFILE_KINDS = ("intensity", "normalized_intensity", "gradient", "normalized_gr
 def patches(view: View, points: Array, normals: Array, reach: int) -> Array:
     """The (points, candidates, pixels) patches across a contour, with zero mean and unit SD."""
     rows = PATCH_SIZE + 2 * reach
-    across = candidates(points, normals, StripLayout(rows, STEP, STEP, STEP * (rows - 1) / 2))
+    across = (
+        StripLayout(rows, STEP, STEP, STEP * (rows - 1) / 2).across(points, normals).swapaxes(0, 1)
+    )
     along = STEP * (np.arange(PATCH_SIZE) - (PATCH_SIZE - 1) / 2)
     places = across[:, :, None] + along[:, None] * (normals[:, ::-1] * (-1, 1))[:, None, None]
     values = view.sample(places.reshape(len(points), -1, 2), STEP)
@@ -32,7 +34,7 @@ def patches(view: View, points: Array, normals: Array, reach: int) -> Array:
 def profiles(view: View, points: Array, normals: Array, reach: int, kind: str) -> Array:
     """The (points, candidates, pixels) profiles along the normals, of one of `PROFILE_KINDS`."""
     layout = either_side(PROFILE_SIZE // 2 + reach + 1, STEP)
-    values = view.sample(candidates(points, normals, layout), STEP)
+    values = view.sample(layout.across(points, normals), STEP).T
     # Files differ in bit depth, so even plain intensity is a share of the part's range.
     low, high = np.percentile(view.crop((48, 48), 4), (1, 99))
     values = (values - low) / max(high - low, 1e-12)

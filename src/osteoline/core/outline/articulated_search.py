@@ -1,4 +1,4 @@
-"""The active shape model search for a whole skeleton (Boukala, section 2.6)."""
+"""Searching for a whole skeleton, on any evidence for its points (Boukala, section 2.6)."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from osteoline.core.geometry import Array
 from osteoline.core.outline.snake import column_probabilities, peak_offsets
 from osteoline.core.outline.strip import Strip, StripLayout
 from osteoline.core.shape.model import Fit
+from osteoline.core.shape.search import Targets, search_one
 from osteoline.core.shape.skeleton import MISSING, SIDES, Skeleton
 from osteoline.core.view import View
 
@@ -42,11 +43,6 @@ def either_side(reach: int, step: float) -> StripLayout:
     return StripLayout(2 * reach + 1, step, step, reach * step)
 
 
-def candidates(points: Array, normals: Array, layout: StripLayout) -> Array:
-    """The (points, rows, 2) places along each normal."""
-    return points[:, None] + layout.offsets[:, None] * normals[:, None]
-
-
 def contour_strips(skeleton: Skeleton, view: View, half: Array) -> dict[str, Strip]:
     """Each contour of one side as a smooth curve through its points."""
     return {
@@ -55,40 +51,29 @@ def contour_strips(skeleton: Skeleton, view: View, half: Array) -> dict[str, Str
     }
 
 
-def search(
-    skeleton: Skeleton,
-    view: View,
-    fit: Fit,
-    evidence: PointEvidence,
-    schedule: Schedule,
-    projected: bool = False,
+def search_skeleton(
+    skeleton: Skeleton, view: View, fit: Fit, evidence: PointEvidence, schedule: Schedule
 ) -> tuple[View, Fit, Array]:
-    """Move each point to its best candidate and refit the shape, round after round.
-
-    With `projected`, the paper's own update is used. Returns an upright view, the fit in it and
-    the last candidates' scores.
-    """
+    """An upright view, the fit in it, and the (points, rows) scores of the last candidates."""
     view, fit = skeleton.upright(view, fit)
-    layout = evidence.layout
+    layout, scores = evidence.layout, np.empty(0)
     scorers = [evidence(view.through(matrix)) for matrix in SIDES.values()]
-    for noise in schedule.noises:
+
+    def look(fit: Fit, noise: float) -> Targets:
+        nonlocal scores
         halves, outwards = skeleton.halves(fit.outline), skeleton.outwards(fit.outline)
         scores = np.concatenate(
             [one(*at) for one, *at in zip(scorers, halves, outwards, strict=True)]
         )
         offsets = peak_offsets(column_probabilities(scores.T).T, layout)
         normals = np.concatenate([skeleton.whole(outwards), np.tile([1, 0], (fit.anchors, 1))])
-        targets = fit.points + np.pad(offsets, (0, fit.anchors))[:, None] * normals
-        if projected:
-            fit = skeleton.model.projected(targets)
-            continue
-        sd = noise * layout.row_step
-        trust = np.pad(view.covers(fit.outline), (0, fit.anchors)) / sd**2
-        misses = np.zeros(len(trust))
-        for _ in range(2):
-            precision = np.outer(trust / (1 + misses**2), (1, schedule.grip))
-            fit = skeleton.model.fit(fit, targets, normals, precision)
-            misses = ((targets - fit.points) * normals).sum(axis=1) / sd
+        points = fit.points + np.pad(offsets, (0, fit.anchors))[:, None] * normals
+        sharpness = np.full(len(points), (noise * layout.row_step) ** -2)
+        trust = np.pad(view.covers(fit.outline), (0, fit.anchors)) * sharpness
+        precision, strictness = np.outer(trust, (1, schedule.grip)), np.outer(sharpness, (1, 0))
+        return Targets(points, normals, precision, strictness, 2, "box")
+
+    fit = search_one(skeleton.model, fit, schedule.noises, look)
     return view, fit, scores
 
 
@@ -114,5 +99,5 @@ class Refinement:
     def outline(self, view: View, landmarks: Array) -> Array:
         """The model's points in the view, from the skeleton's own landmarks."""
         start = self.skeleton.placed(landmarks)
-        frame, fit, _ = search(self.skeleton, view, start, self.evidence, _REFINING)
+        frame, fit, _ = search_skeleton(self.skeleton, view, start, self.evidence, _REFINING)
         return view.from_pixels(frame.to_pixels(fit.outline))

@@ -1,11 +1,12 @@
-"""The active shape model search, for any boundary evidence (Langs 2003, section 3.1.4)."""
+"""Searching for bones along strips, on any boundary evidence (Langs 2003, section 3.1.4)."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 import numpy as np
 
-from osteoline.core.geometry import Array, crossings, lengths, normals, unit
+from osteoline.core.geometry import Array, crossings, normals
 from osteoline.core.outline.pins import drawn_to
 from osteoline.core.outline.snake import (
     Snake,
@@ -17,6 +18,7 @@ from osteoline.core.outline.snake import (
 )
 from osteoline.core.outline.strip import Strip, StripLayout
 from osteoline.core.shape.model import Fit, Limit, ShapeModel
+from osteoline.core.shape.search import Targets, search, search_one
 from osteoline.core.view import View
 
 _LANDMARK_SD_MM = 1.5
@@ -54,35 +56,39 @@ class Search:
         self, view: View, ends: dict[str, Array], pins: dict[str, Array] | None = None
     ) -> dict[str, Fit]:
         """Fit each bone, starting from its anchors."""
+        starts = {name: placed(self.shapes[name], anchors) for name, anchors in ends.items()}
+        return search(
+            self.shapes, starts, self.noise_mm, partial(self._look, view, ends, pins or {})
+        )
+
+    def _look(
+        self,
+        view: View,
+        ends: dict[str, Array],
+        pins: dict[str, Array],
+        fits: dict[str, Fit],
+        noise: float,
+    ) -> dict[str, Targets]:
         layout = self.evidence.layout
-        fits = {name: placed(self.shapes[name], anchors) for name, anchors in ends.items()}
-        for noise in self.noise_mm:
-            strips = {name: Strip.along(view, layout, fit) for name, fit in fits.items()}
-            chances = boundary_chances(self.evidence, strips)
-            for name, points in (pins or {}).items():
-                chances[name] = drawn_to(chances[name], strips[name], points)
-            paths = (
-                run_snakes(chances, layout, [self.snake], open_names(strips))
-                if self.snake
-                else None
+        strips = {name: Strip.along(view, layout, fit) for name, fit in fits.items()}
+        chances = boundary_chances(self.evidence, strips)
+        for name, points in pins.items():
+            chances[name] = drawn_to(chances[name], strips[name], points)
+        paths = run_snakes(chances, layout, [self.snake], open_names(strips)) if self.snake else {}
+        targets = {}
+        for name, strip in strips.items():
+            if paths:
+                offsets = paths[name][0]
+                trust = support(chances[name], offsets, layout, 2 * layout.row_step) ** 2
+            else:
+                offsets = peak_offsets(chances[name].T, layout)
+                trust = np.ones(len(offsets))
+            found = strip.at_knots(np.column_stack([strip.points(offsets), trust * strip.on_image]))
+            points = np.concatenate([found[:, :2], ends[name]])
+            targets[name] = _targets(
+                fits[name], points, found[:, 2], noise, self.limit, bool(paths)
             )
-            for name, strip in strips.items():
-                if paths:
-                    offsets = paths[name][0]
-                    trust = support(chances[name], offsets, layout, 2 * layout.row_step) ** 2
-                else:
-                    offsets = peak_offsets(chances[name].T, layout)
-                    trust = np.ones(len(offsets))
-                fits[name] = _move(
-                    self.shapes[name],
-                    fits[name],
-                    np.concatenate([strip.at_knots(strip.points(offsets)), ends[name]]),
-                    strip.at_knots(trust * strip.on_image),
-                    noise,
-                    self.limit,
-                    slide=self.snake is not None,
-                )
-        return fits
+        return targets
 
 
 def placed(model: ShapeModel, anchors: Array) -> Fit:
@@ -90,51 +96,41 @@ def placed(model: ShapeModel, anchors: Array) -> Fit:
     fit = model.place(anchors)
     if model.anchors == 2:
         return fit
-    targets = np.concatenate([fit.outline, anchors])
-    return _move(model, fit, targets, np.zeros(len(fit.outline)), 1, "ellipsoid", slide=False)
+    points, trust = np.concatenate([fit.outline, anchors]), np.zeros(len(fit.outline))
+    return _targets(fit, points, trust, 1, "ellipsoid", slide=False).pull(model, fit)
 
 
 def fit_to_outline(model: ShapeModel, outline: Array, closed: bool, ends: Array) -> Fit:
     """The instance of the model that best matches an outline that runs the same way."""
-    fit = placed(model, ends)
-    for noise in (2.0, 1.5, 1.0, 0.7, 0.5, 0.35, 0.25, 0.2):
-        points = fit.outline
-        outwards = normals(points, fit.closed, 1)
-        offsets = crossings(points, outwards, outline, closed)
+
+    def look(fit: Fit, noise: float) -> Targets:
+        outwards = normals(fit.outline, fit.closed, 1)
+        offsets = crossings(fit.outline, outwards, outline, closed)
         found = np.abs(offsets) < 3 + 3 * noise
-        targets = np.concatenate([points + np.where(found, offsets, 0)[:, None] * outwards, ends])
-        fit = _move(model, fit, targets, found.astype(float), noise, "ellipsoid", slide=True)
-    return fit
+        points = np.concatenate(
+            [fit.outline + np.where(found, offsets, 0)[:, None] * outwards, ends]
+        )
+        return _targets(fit, points, found.astype(float), noise, "ellipsoid", slide=True)
+
+    return search_one(model, placed(model, ends), (2.0, 1.5, 1.0, 0.7, 0.5, 0.35, 0.25, 0.2), look)
 
 
-def _move(
-    model: ShapeModel,
-    fit: Fit,
-    targets: Array,
-    trust: Array,
-    noise: float,
-    limit: Limit,
-    slide: bool,
-) -> Fit:
-    """Refit the shape to the targets.
+def _targets(
+    fit: Fit, points: Array, trust: Array, noise: float, limit: Limit, slide: bool
+) -> Targets:
+    """For the outline's points and then the anchors, of which some may be NaN.
 
-    With `slide`, points may move along the outline, and those that the shape
-    cannot reach, as in an erosion, lose their weight.
+    With `slide`, points may move along the outline, and stray ones lose their weight.
     """
-    marks = np.s_[-fit.anchors :]
-    outwards = normals(fit.outline, fit.closed, 0.7)
-    directions = np.concatenate([outwards, np.tile([1, 0], (fit.anchors, 1))])
-    precision = np.full(targets.shape, _LANDMARK_SD_MM**-2)
-    precision[: len(trust)] = trust[:, None] / noise**2
+    outline, marks = np.s_[: len(trust)], np.s_[len(trust) :]
+    directions, precision, strictness = np.zeros((3, *points.shape))
+    directions[outline], directions[marks, 0] = normals(fit.outline, fit.closed, 0.7), 1
+    precision[outline], precision[marks] = trust[:, None] / noise**2, _LANDMARK_SD_MM**-2
     if slide:
-        precision[: len(trust), 1] *= 0.01
-    missing = np.isnan(targets)
-    targets, precision[missing] = np.where(missing, fit.points, targets), 0
-    weights = precision
-    for _ in range(3):
-        fit = model.fit(fit, targets, unit(directions), weights, limit)
-        if slide:
-            misses = np.abs(((targets - fit.points) * directions).sum(axis=1)) / (noise + 0.1)
-            misses[marks] = lengths(targets - fit.points)[marks] / (3 * _LANDMARK_SD_MM)
-            weights = precision / (1 + misses**2)[:, None]
-    return fit
+        precision[outline, 1] *= 0.01
+        strictness[outline, 0], strictness[marks] = (noise + 0.1) ** -2, (3 * _LANDMARK_SD_MM) ** -2
+    missing = np.isnan(points)
+    precision[missing] = 0
+    return Targets(
+        np.where(missing, fit.points, points), directions, precision, strictness, 3, limit
+    )

@@ -28,6 +28,11 @@ class StripLayout:
         """Each row's distance from the curve, positive outwards."""
         return np.arange(self.rows) * self.row_step - self.inward
 
+    def across(self, curve: Array, normals: Array) -> Array:
+        """The (rows, columns, 2) points of the rows, along each of a curve's normals."""
+        away = self.offsets.astype(np.float32)[:, None] * normals.astype(np.float32).ravel()
+        return (away + curve.astype(np.float32).ravel()).reshape(self.rows, -1, 2)
+
 
 @dataclass(frozen=True)
 class Strip:
@@ -61,9 +66,7 @@ class Strip:
     @cached_property
     def values(self) -> Array:
         """The (rows, columns) grey values."""
-        across = self.layout.offsets.astype(np.float32)[:, None] * self.normals.astype("f4").ravel()
-        points = (across + self.curve.astype(np.float32).ravel()).reshape(self.layout.rows, -1, 2)
-        return self.view.sample(points, self.layout.row_step)
+        return self.view.sample(self.layout.across(self.curve, self.normals), self.layout.row_step)
 
     @cached_property
     def on_image(self) -> Array:

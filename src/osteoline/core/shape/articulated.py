@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from osteoline.core.geometry import Array, align, fit_similarity
-from osteoline.core.shape.model import Fit, ShapeModel, limited
+from osteoline.core.geometry import Array, align, as_complex, as_rows, fit_similarity
+from osteoline.core.shape.model import Fit, Limit, ShapeModel, limited
 
 # Of a limb's size, and of its angle in radians.
 _LIMB_SD = np.array([0.04, 0.2])
@@ -29,7 +29,9 @@ class ArticulatedModel:
         points = self._turned(self.shape.shape(weights[: len(self.shape.modes)]), weights)
         return Fit(points @ matrix.T + offset, matrix, offset, weights, False, self.shape.anchors)
 
-    def fit(self, start: Fit, targets: Array, normals: Array, precision: Array) -> Fit:
+    def fit(
+        self, start: Fit, targets: Array, normals: Array, precision: Array, limit: Limit = "box"
+    ) -> Fit:
         """As `ShapeModel.fit`, with the limbs as further modes of the linearized model."""
         count = len(self.shape.modes)
         shape = self.shape.shape(start.weights[:count])
@@ -42,7 +44,7 @@ class ArticulatedModel:
             mean=mean - np.tensordot(start.weights[count:], moves, 1),
             modes=np.concatenate([self._turned(self.shape.modes, start.weights), moves]),
         )
-        step = linear.fit(start, targets, normals, precision, "box")
+        step = linear.fit(start, targets, normals, precision, limit)
         return self.posed(step.matrix, step.offset, step.weights)
 
     def projected(self, targets: Array) -> Fit:
@@ -59,7 +61,7 @@ class ArticulatedModel:
         weights = limited(weights, "box")
         shape = self.shape.shape(weights)
         matrix, offset = fit_similarity(shape[trunk], targets[trunk])
-        own, wanted = shape @ (1, 1j), (targets - offset) @ np.linalg.inv(matrix).T @ (1, 1j)
+        own, wanted = as_complex(shape), as_complex((targets - offset) @ np.linalg.inv(matrix).T)
         for limb, pivot in zip(self.limbs, self.pivots, strict=True):
             arm = own[limb] - own[pivot]
             factor = np.vdot(arm, wanted[limb] - own[pivot]) / np.vdot(arm, arm)
@@ -68,12 +70,20 @@ class ArticulatedModel:
 
     def _turned(self, points: Array, weights: Array) -> Array:
         changes = weights[len(self.shape.modes) :].reshape(-1, 2) * _LIMB_SD
-        return turned(points, self.limbs, self.pivots, 1 + changes @ (1, 1j))
+        return turned(points, self.limbs, self.pivots, 1 + as_complex(changes))
+
+
+class ProjectingModel(ArticulatedModel):
+    """The model with the paper's own update in place of `fit`."""
+
+    def fit(
+        self, start: Fit, targets: Array, normals: Array, precision: Array, limit: Limit = "box"
+    ) -> Fit:
+        return self.projected(targets)
 
 
 def turned(points: Array, limbs: Array, pivots: Array, factors: Array) -> Array:
     """(..., points, 2) shapes with each limb multiplied about its pivot by a complex factor."""
-    plane = points @ (1, 1j)
+    plane = as_complex(points)
     arms = (plane[..., None, :] - plane[..., pivots, None]) * limbs
-    plane = plane + (factors - 1) @ arms
-    return np.stack([plane.real, plane.imag], axis=-1)
+    return as_rows(plane + (factors - 1) @ arms)

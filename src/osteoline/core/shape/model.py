@@ -1,12 +1,13 @@
 """The point distribution model (Langs 2003, sections 3.1.2 and 3.1.4)."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from statistics import NormalDist
 from typing import Literal, Self
 
 import numpy as np
 
-from osteoline.core.geometry import MIRROR, Array, fit_similarity
+from osteoline.core.geometry import MIRROR, Array, as_complex, as_rows, fit_similarity
 from osteoline.core.shape.modes import ModeRule, principal_modes
 from osteoline.core.shape.procrustes import align_shapes
 
@@ -80,17 +81,18 @@ class ShapeModel:
         `precision` holds each target's inverse variance along its normal, then
         across it. With large, equal precisions this is the paper's projection.
         """
-        count = len(self.modes)
-        shape = self.shape(start.weights)
-        directions = np.stack([normals, normals[:, ::-1] * (-1, 1)], axis=1)
-        directions = directions * np.sqrt(precision)[..., None]
-        pose = directions @ np.stack([shape, shape[:, ::-1] * (-1, 1)], axis=2)
-        form = directions @ start.matrix @ self.modes.transpose(1, 2, 0)
-        design = np.concatenate([pose, directions, form], axis=2).reshape(-1, count + 4)
-        misses = (directions @ (targets - start.points)[..., None]).ravel()
-        prior = np.concatenate([np.full(4, 1e-6), np.ones(count)])
-        pull = design.T @ misses - np.concatenate([np.zeros(4), start.weights])
-        step = np.linalg.solve(design.T @ design + np.diag(prior), pull)
+        # How each point moves with the size, the turn, the two shifts and each mode.
+        moves = np.empty((4 + len(self.modes), len(self.mean)), complex)
+        moves[0], moves[2], moves[3] = as_complex(self.shape(start.weights)), 1, 1j
+        moves[1] = 1j * moves[0]
+        np.matmul(self.modes.reshape(-1, 2), start.matrix.T, out=as_rows(moves[4:].ravel()))
+        back, roots = as_complex(normals).conj(), np.sqrt(precision).ravel()
+        design = as_rows(moves * back).reshape(len(moves), -1) * roots
+        misses = as_rows(as_complex(targets - start.points) * back).ravel() * roots
+        curvature, pull = design @ design.T, design @ misses
+        curvature += _prior(len(self.modes))
+        pull[4:] -= start.weights
+        step = np.linalg.solve(curvature, pull)
         matrix = start.matrix + np.array([[step[0], -step[1]], [step[1], step[0]]])
         offset, weights = start.offset + step[2:4], limited(start.weights + step[4:], limit)
         return self.posed(matrix, offset, weights)
@@ -100,7 +102,18 @@ def limited(weights: Array, limit: Limit) -> Array:
     """The weights pulled into a box of 3 SD, or the ellipsoid that holds 99.9% of shapes."""
     if limit == "box" or not len(weights):
         return np.clip(weights, -3, 3)
-    # Wilson and Hilferty's quantile of the chi-squared distribution.
-    spread = 2 / (9 * len(weights))
-    bound = len(weights) * (1 - spread + NormalDist().inv_cdf(0.999) * spread**0.5) ** 3
-    return weights * min(np.sqrt(bound / max(weights @ weights, 1e-12)), 1.0)
+    squared = max(float(weights @ weights), 1e-12)
+    return weights * min(_chi_squared_bound(len(weights)) / squared, 1) ** 0.5
+
+
+@cache
+def _chi_squared_bound(modes: int) -> float:
+    """Wilson and Hilferty's 99.9% quantile; scipy's would take longer to import than a film."""
+    spread = 2 / (9 * modes)
+    return float(modes * (1 - spread + NormalDist().inv_cdf(0.999) * spread**0.5) ** 3)
+
+
+@cache
+def _prior(modes: int) -> Array:
+    """The pose is all but free, and each mode has unit variance."""
+    return np.diag([1e-6] * 4 + [1.0] * modes)

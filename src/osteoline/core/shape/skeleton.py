@@ -7,6 +7,7 @@ import numpy as np
 from osteoline.core.geometry import MIRROR, Array, fit_similarity, normals
 from osteoline.core.shape.articulated import ArticulatedModel
 from osteoline.core.shape.model import Fit
+from osteoline.core.shape.search import Targets
 from osteoline.core.view import View
 
 CLASS_POINTS = 7
@@ -74,7 +75,4 @@ class Skeleton:
         fit = self.model.posed(start.matrix, start.offset)
         targets = np.concatenate([np.full(fit.outline.shape, np.nan), landmarks])
         precision = ~np.isnan(targets) / _LANDMARK_SD**2
-        axes = np.tile([1.0, 0.0], (len(targets), 1))
-        for _ in range(3):
-            fit = self.model.fit(fit, np.nan_to_num(targets), axes, precision)
-        return fit
+        return Targets.plain(np.nan_to_num(targets), precision, 3, "box").pull(self.model, fit)

@@ -1,11 +1,13 @@
 """From a rough frame to a part's points: each says where it should move, and the shape decides."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from osteoline.core.geometry import Array, fit_similarity
 from osteoline.core.shape.model import Fit, ShapeModel
+from osteoline.core.shape.search import Targets, search_one
 from osteoline.core.taught.gradients import patch_descriptors
 from osteoline.core.view import View
 
@@ -60,9 +62,8 @@ class PointFitter:
     def __call__(self, frame: View) -> Placing:
         pose = fit_similarity(self.shape.mean, self.layout)
         fit = self.shape.posed(*pose, np.zeros(len(self.shape.modes)))
-        for level in self.levels:
-            for _ in range(_ROUNDS):
-                fit = self._moved(frame, fit, level)
+        rounds = [level for level in self.levels for _ in range(_ROUNDS)]
+        fit = search_one(self.shape, fit, rounds, partial(self._look, frame))
         view, points = self.upright(frame, fit.points)
         expected = self.levels[0].precision[:, 0] > 0
         seen = expected & view.covers(points)
@@ -78,15 +79,11 @@ class PointFitter:
         view = frame.through(*fit_similarity(self.layout, points))
         return view, view.from_pixels(frame.to_pixels(points))
 
-    def _moved(self, frame: View, fit: Fit, level: Level) -> Fit:
+    def _look(self, frame: View, fit: Fit, level: Level) -> Targets:
         view, points = self.upright(frame, fit.points)
         moves = level.moves(patch_descriptors(view, points, float(level.width)))
         back = np.linalg.solve(frame.matrix, view.matrix)
         size = np.sqrt(np.linalg.det(back))
         targets, normals = fit.points + moves @ back.T, level.normals @ back.T / size
-        weights = precision = level.precision / size**2 * view.covers(points)[:, None]
-        for _ in range(2):
-            fit = self.shape.fit(fit, targets, normals, weights, "ellipsoid")
-            misses = ((targets - fit.points) * normals).sum(axis=1) ** 2 * precision[:, 0]
-            weights = precision / (1 + misses)[:, None]
-        return fit
+        precision = level.precision / size**2 * view.covers(points)[:, None]
+        return Targets(targets, normals, precision, precision * (1, 0), 2)

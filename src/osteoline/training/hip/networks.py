@@ -14,6 +14,7 @@ from osteoline.core.locate.heatmap_locator import patch_heads
 from osteoline.core.outline import learned
 from osteoline.core.outline.strip import Strip, StripLayout
 from osteoline.core.shape.model import Fit, ShapeModel
+from osteoline.core.shape.search import Targets
 from osteoline.core.view import View
 from osteoline.training import augment
 from osteoline.training.hip import scenes as hip_scenes
@@ -113,10 +114,8 @@ def train_strips(
 
 
 def _fitted(model: ShapeModel, shape: Array) -> Fit:
-    fit, down = model.place(shape), np.tile([1.0, 0.0], (len(shape), 1))
-    for _ in range(4):
-        fit = model.fit(fit, shape, down, np.full(shape.shape, 4.0), "ellipsoid")
-    return fit
+    targets = Targets.plain(shape, np.full(shape.shape, 4.0), 4, "ellipsoid")
+    return targets.pull(model, model.place(shape))
 
 
 def _astray(model: ShapeModel, fit: Fit, task: StripTask, rng: np.random.Generator) -> Fit:
