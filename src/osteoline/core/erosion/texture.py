@@ -1,6 +1,7 @@
 """The default classifier: a network that reads a deep strip beside the snake's path."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -48,7 +49,7 @@ class Look:
     kept: Array
     """Which of those columns are the stretch's."""
 
-    @property
+    @cached_property
     def log_odds(self) -> Array:
         peak = self.maps[0].max(axis=0)
         return peak + np.log(np.exp(self.maps[0] - peak).sum(axis=0))
@@ -66,17 +67,14 @@ class Look:
         return np.vstack([self.log_odds, *bands]).T
 
 
-def looks(networks: tuple[Network, Network], stretches: list[Stretch]) -> list[Look]:
-    """The first network reads each stretch, and the second a suspicious one, from right to left."""
-    inputs = [_input(stretch) for stretch in stretches]
-    found = _run(networks[0], inputs)
-    if again := [index for index, look in enumerate(found) if look.log_odds.max() > _SUSPICIOUS]:
-        backwards = [
-            (c[..., ::-1], c.shape[2] - 1 - kept) for c, kept in (inputs[i] for i in again)
-        ]
-        for index, look in zip(again, _run(networks[1], backwards), strict=True):
-            found[index] = replace(found[index], maps=(found[index].maps + look.maps) / 2)
-    return found
+def look_at(networks: tuple[Network, Network], stretch: Stretch) -> Look:
+    """The first network reads the stretch, and the second a suspicious one, from right to left."""
+    channels, kept = _input(stretch)
+    look = _read(networks[0], channels, kept)
+    if look.log_odds.max() <= _SUSPICIOUS:
+        return look
+    second = _read(networks[1], channels[..., ::-1], channels.shape[2] - 1 - kept)
+    return replace(look, maps=(look.maps + second.maps) / 2)
 
 
 def _input(stretch: Stretch) -> tuple[Array, Array]:
@@ -90,17 +88,11 @@ def _input(stretch: Stretch) -> tuple[Array, Array]:
     return texture_channels(strip, strip.values, stretch.snakes[-1, columns], stretch.span_mm), kept
 
 
-def _run(network: Network, inputs: list[tuple[Array, Array]]) -> list[Look]:
-    """One pass over all the inputs, laid end to end."""
-    output = network(np.concatenate([channels for channels, _ in inputs], axis=2)[None])[0]
+def _read(network: Network, channels: Array, kept: Array) -> Look:
+    [output] = network(channels[None])
     # The network works at half height and puts each pair of rows in two channels.
-    maps = output[: 2 * len(MAPS)].reshape(len(MAPS), 2, *output.shape[1:]).transpose(0, 2, 1, 3)
-    maps = maps.reshape(len(MAPS), DEEP_LAYOUT.rows, -1)
-    found, start = [], 0
-    for channels, kept in inputs:
-        found.append(Look(maps[..., start + kept], output[2 * len(MAPS) :, :, start:], kept))
-        start += channels.shape[2]
-    return found
+    maps = output[: 2 * len(MAPS), :, kept].reshape(len(MAPS), 2, -1, len(kept)).swapaxes(1, 2)
+    return Look(maps.reshape(len(MAPS), DEEP_LAYOUT.rows, -1), output[2 * len(MAPS) :], kept)
 
 
 @dataclass(frozen=True)
@@ -110,7 +102,7 @@ class TextureClassifier:
     """Learned from a user's labels; it then gives the probabilities."""
 
     def __call__(self, stretches: list[Stretch]) -> list[Findings]:
-        return [self._findings(look) for look in looks(self.networks, stretches)]
+        return [self._findings(look_at(self.networks, stretch)) for stretch in stretches]
 
     def _findings(self, look: Look) -> Findings:
         log_odds = self.adapted(look.features) if self.adapted else look.log_odds

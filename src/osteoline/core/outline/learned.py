@@ -53,22 +53,20 @@ class LearnedEvidence:
 
     def __call__(self, strips: dict[str, Strip]) -> dict[str, Array]:
         """For each strip pixel, the log-odds within its column that the boundary is there."""
-        pieces = []
-        for name, strip in strips.items():
-            after = WRAP_COLUMNS + -len(strip.curve) % _NETWORK_STRIDE
-            index = strip.extended(WRAP_COLUMNS, after)
-            channels = strip_channels(strip.values[:, index], strip.normals[index] @ strip.axis)
-            if self.places:
-                channels = with_places(channels, self.places[name], strip.knots, index)
-            pieces.append(channels)
-        joined = np.concatenate(pieces, axis=2)[None]
-        scores = self.network(joined)[0]
+        return {name: self._scores(name, strip) for name, strip in strips.items()}
+
+    def _scores(self, name: str, strip: Strip) -> Array:
+        """One strip at a time stays in the processor's cache, and no bone sways another."""
+        count = len(strip.curve)
+        index = strip.extended(WRAP_COLUMNS, WRAP_COLUMNS + -count % _NETWORK_STRIDE)
+        channels = strip_channels(strip.values[:, index], strip.normals[index] @ strip.axis)
+        if self.places:
+            channels = with_places(channels, self.places[name], strip.knots, index)
         if self.both_ways:
-            scores = (scores + self.network(joined[..., ::-1].copy())[0, ..., ::-1]) / 2
+            forwards, backwards = self.network(np.stack([channels, channels[..., ::-1]]))
+            scores = (forwards + backwards[..., ::-1]) / 2
+        else:
+            [scores] = self.network(channels[None])
         # The network works at half height and puts each pair of rows in two channels.
-        scores = scores.transpose(1, 0, 2).reshape(self.layout.rows, -1)
-        starts = np.cumsum([0] + [piece.shape[2] for piece in pieces]) + WRAP_COLUMNS
-        return {
-            name: scores[:, start : start + len(strip.curve)]
-            for (name, strip), start in zip(strips.items(), starts, strict=False)
-        }
+        kept = scores[..., WRAP_COLUMNS : WRAP_COLUMNS + count]
+        return kept.transpose(1, 0, 2).reshape(self.layout.rows, -1)

@@ -99,7 +99,7 @@ def train_strips(
     shares = np.where(femoral, _FEMUR_SHARE / femoral.sum(), (1 - _FEMUR_SHARE) / (~femoral).sum())
 
     def sample(rng: np.random.Generator) -> tuple[Array, Array]:
-        # Strips are joined end to end, as they are when the network is used.
+        # Short contours are joined end to end, to fill the example.
         pieces, wanted = [], _COLUMNS
         while wanted:
             name, pelvis, fit = bones[rng.choice(len(bones), p=shares)]
