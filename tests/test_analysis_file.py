@@ -11,7 +11,7 @@ import osteoline
 from osteoline import Analysis, Bone, Landmark, OsteolineError, Part
 from osteoline.io import analysis_file
 from osteoline.io.change.file import load_change
-from osteoline.io.table import joint_rows, write_table
+from osteoline.io.export.tables import JOINTS, joint_rows
 
 HERE = Path(__file__).parent
 SCHEMA = HERE.parent / "docs" / "analysis.schema.json"
@@ -110,5 +110,5 @@ def test_a_crash_while_saving_leaves_the_old_file(tmp_path, monkeypatch):
 
 
 def test_a_file_name_is_no_formula(analysis, tmp_path):
-    write_table(tmp_path / "a.csv", joint_rows(analysis, "=1+1.png"))
+    JOINTS.write(tmp_path / "a.csv", joint_rows(analysis, "=1+1.png"))
     assert (tmp_path / "a.csv").read_text().splitlines()[1].startswith("'=1+1.png,")

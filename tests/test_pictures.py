@@ -8,6 +8,7 @@ import pytest
 from osteoline import Analysis, Bone, Landmark, OsteolineError, Part, Radiograph
 from osteoline.core.record import Erosion, ImageInfo, Joint, Measure, Space
 from osteoline.io import overlay
+from osteoline.io.pictures import strokes
 from osteoline.io.pictures.film import Film
 from osteoline.io.pictures.labels import labels
 from osteoline.io.pictures.strokes import MEANINGS
@@ -88,10 +89,10 @@ def test_everything_is_drawn_where_it_is_for_any_anatomy(rng, spacing):
     picture = overlay.render(Radiograph(pixels, spacing), analysis)
     frame = film.frame.scaled(picture.shape[1] / film.frame.shape[1])
     for point, colour, expected in [
-        ((300, 450), overlay.SPACE, True),
-        ((800, 600), overlay.MEASURE, True),
-        ((400, 410), overlay.ERODED, True),
-        ((600, 410), overlay.ERODED, False),
+        ((300, 450), strokes.SPACE, True),
+        ((800, 600), strokes.MEASURE, True),
+        ((400, 410), strokes.ERODED, True),
+        ((600, 410), strokes.ERODED, False),
         ((501, 701), "#ffffff", True),
     ]:
         assert drawn_near(picture, frame.place(np.array(point, float)), colour) == expected

@@ -18,7 +18,7 @@ from osteoline.core.record.change import (
 from osteoline.core.record.reading import Grades, Reading
 from osteoline.io.export.changes import write_change_tables
 from osteoline.io.export.results import TABLES, Results, summarize
-from osteoline.io.table import joint_rows
+from osteoline.io.export.tables import joint_rows
 
 RELEASED = (
     "image,hand,side,laterality,joint,erosion_probability,erosion_extent,erosions,eroded_length_mm,"

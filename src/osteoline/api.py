@@ -1,7 +1,6 @@
 """The library's entry points: the whole analysis, and each stage by itself."""
 
 from collections.abc import Collection
-from importlib.metadata import version
 from os import PathLike
 
 from osteoline.core.errors import OsteolineError
@@ -12,7 +11,9 @@ from osteoline.core.stages.hips import check_view, measure_hips
 from osteoline.core.stages.locate import locate
 from osteoline.core.stages.outline import outline
 from osteoline.core.stages.space import measure_spaces
+from osteoline.core.version import SOFTWARE
 from osteoline.io.model_folder import Model, load_model
+from osteoline.options import DEFAULT_ANATOMY, LATERALITIES
 
 ModelChoice = str | PathLike[str] | Model
 
@@ -22,7 +23,7 @@ def analyze(
     *,
     start: Analysis | None = None,
     laterality: Side | None = None,
-    anatomy: ModelChoice = "hand",
+    anatomy: ModelChoice = DEFAULT_ANATOMY,
     locator: str | None = None,
     outliner: str | None = None,
     classifier: str | None = None,
@@ -35,7 +36,7 @@ def analyze(
         From :func:`osteoline.read`, or made from an array.
     start : Analysis, optional
         Gives the spacing, sides and landmarks, so that nothing is located.
-        Outlines that a reader changed in it are kept.
+        Outlines that a reader changed in it are kept. Without parts, it gives only the spacing.
     laterality : {"left", "right"}, optional
         The patient's side, for a film of one hand.
     anatomy : str or path
@@ -54,23 +55,22 @@ def analyze(
     >>> analysis.parts[0].joints["MCP2"].erosion_extent  # doctest: +SKIP
     0.0
     """
-    if laterality not in (None, "left", "right"):
+    if laterality not in (None, *LATERALITIES):
         raise OsteolineError(f"the laterality must be 'left' or 'right', not {laterality!r}")
     model = load_model(anatomy)
     if laterality and model.anatomy.symmetric:
         raise OsteolineError(
             f"a laterality does not apply: a {model.anatomy.name} film shows both sides"
         )
-    analysis = start or locate_joints(radiograph, anatomy=model, locator=locator)
+    given = start if start and start.parts else None
+    analysis = given or locate_joints(radiograph, start, anatomy=model, locator=locator)
     if laterality and len(analysis.parts) > 1:
         raise OsteolineError(
             f"one laterality was given, but the film shows {len(analysis.parts)} hands"
         )
-    if model.anatomy.bones or start:
+    if model.anatomy.bones or given:
         analysis = fit_outlines(radiograph, analysis, anatomy=model, outliner=outliner)
-    # Under a weaker method, a femur that does not fit says nothing about the view.
-    used = analysis.methods.get("locator"), analysis.methods.get("outliner")
-    if model.anatomy.measures == "hip" and not start and used == ("heatmap", "learned"):
+    if not given:
         check_view(analysis, model.anatomy)
     if laterality and not analysis.parts[0].laterality_edited:
         analysis.parts[0].laterality = laterality
@@ -81,7 +81,7 @@ def locate_joints(
     radiograph: Radiograph,
     analysis: Analysis | None = None,
     *,
-    anatomy: ModelChoice = "hand",
+    anatomy: ModelChoice = DEFAULT_ANATOMY,
     locator: str | None = None,
 ) -> Analysis:
     """Find each part and its landmarks. A part that a reader corrected in `analysis` is kept."""
@@ -96,7 +96,7 @@ def fit_outlines(
     radiograph: Radiograph,
     analysis: Analysis,
     *,
-    anatomy: ModelChoice = "hand",
+    anatomy: ModelChoice = DEFAULT_ANATOMY,
     outliner: str | None = None,
     bones: Collection[str] | None = None,
     parts: Collection[int] | None = None,
@@ -120,7 +120,7 @@ def measure(
     radiograph: Radiograph,
     analysis: Analysis,
     *,
-    anatomy: ModelChoice = "hand",
+    anatomy: ModelChoice = DEFAULT_ANATOMY,
     classifier: str | None = None,
 ) -> Analysis:
     """Take everything that the anatomy measures from the outlines as they are."""
@@ -129,15 +129,14 @@ def measure(
         analysis = _classified(radiograph, analysis, model, classifier)
     if model.anatomy.measures == "hip":
         analysis = measure_hips(_checked(radiograph), analysis, model.anatomy)
-    analysis = measure_spaces(_checked(radiograph), analysis, model.anatomy)
-    return analysis
+    return measure_spaces(_checked(radiograph), analysis, model.anatomy)
 
 
 def classify_erosions(
     radiograph: Radiograph,
     analysis: Analysis,
     *,
-    anatomy: ModelChoice = "hand",
+    anatomy: ModelChoice = DEFAULT_ANATOMY,
     classifier: str | None = None,
 ) -> Analysis:
     """Classify the outlines near each joint, and measure the erosions.
@@ -169,6 +168,6 @@ def _checked(radiograph: Radiograph) -> Radiograph:
 
 
 def _signed(analysis: Analysis, model: Model, **methods: str) -> Analysis:
-    analysis.origin = f"Osteoline {version('osteoline')}"
+    analysis.origin = SOFTWARE
     analysis.methods |= {"model": model.version, **methods}
     return analysis

@@ -1,10 +1,15 @@
-"""Each stage's choice of methods, as the library, the command and the widgets offer it.
+"""The choices that the library, the command and the widgets all offer, each listed once.
 
-This is the one list of names. `osteoline.io.methods` builds each method from a model folder,
-and `Model.methods` says which of them a folder holds.
+`osteoline.io.methods` builds each method from a model folder, and `Model.methods` says which
+of them a folder holds.
 """
 
 from dataclasses import dataclass
+
+DEFAULT_ANATOMY = "hand"
+ANATOMY_HELP = "hand, hip or a model folder"
+LATERALITIES = ("left", "right")
+DATE_ORDERS = ("dmy", "mdy", "ymd")
 
 
 @dataclass(frozen=True)

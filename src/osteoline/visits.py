@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
-from osteoline.api import ModelChoice, analyze, locate_joints, measure
+from osteoline.api import ModelChoice, analyze, measure
 from osteoline.core.corrections.parts import is_stale
 from osteoline.core.errors import OsteolineError
 from osteoline.core.radiograph import Radiograph
@@ -16,10 +15,12 @@ from osteoline.core.record import USER, Analysis
 from osteoline.core.record.change import Change, Visit
 from osteoline.core.stages.compare import MAX_VISITS, compare_visits
 from osteoline.core.stages.space import measure_spaces
+from osteoline.core.version import SOFTWARE
 from osteoline.core.view import View
 from osteoline.io import analysis_file
 from osteoline.io.images import read
-from osteoline.io.model_folder import Model, load_model
+from osteoline.io.model_folder import Model, bundled_anatomy, load_model
+from osteoline.options import DEFAULT_ANATOMY
 
 Case = tuple[Radiograph, Analysis]
 VisitChoice = str | PathLike[str] | Radiograph | Analysis | Case
@@ -77,7 +78,7 @@ def compared(
     labels = _labels(radiographs) if labels is None else labels
     labels = [label.encode(errors="replace").decode() for label in labels]
     _check_patients(radiographs, labels)
-    model = load_model(anatomy or next((a.anatomy for _, a in opened if a and a.parts), "hand"))
+    model = load_model(anatomy or _anatomy_of([analysis for _, analysis in opened]))
     cases = []
     for (radiograph, analysis), label in zip(opened, labels, strict=True):
         try:
@@ -90,7 +91,7 @@ def compared(
         for label, day, (_, analysis) in zip(labels, since, cases, strict=True)
     ]
     change = compare_visits(cases, records, model.anatomy)
-    change.origin = f"Osteoline {version('osteoline')}"
+    change.origin = SOFTWARE
     return change, cases
 
 
@@ -119,7 +120,7 @@ def open_visit(
     else:
         radiograph = read(path)
         analysis = _beside(path, radiograph)
-    if analysis and not _describes(analysis, radiograph):
+    if analysis and not radiograph.is_that_of(analysis):
         name = radiograph.path or "the image"
         raise OsteolineError(f"{name} is not the image that was analyzed; analyze it again")
     if spacing:
@@ -134,13 +135,15 @@ def _beside(path: Path, radiograph: Radiograph) -> Analysis | None:
         points = [mark.point for part in analysis.parts for mark in part.landmarks.values()]
         cropped = not View(radiograph.view.pyramid).covers(np.reshape(points, (-1, 2))).all()
         usable = cropped or analysis.edited or _has_numbers(analysis)
-        return analysis if usable and _describes(analysis, radiograph) else None
+        return analysis if usable and radiograph.is_that_of(analysis) else None
     return None
 
 
-def _describes(analysis: Analysis, radiograph: Radiograph) -> bool:
-    hashes = {analysis.image.sha256, radiograph.sha256} - {None}
-    return len(hashes) < 2 and analysis.image.shape in (None, radiograph.pixels.shape)
+def _anatomy_of(analyses: list[Analysis | None]) -> str:
+    name = next((one.anatomy for one in analyses if one and one.parts), DEFAULT_ANATOMY)
+    if not bundled_anatomy(name):
+        raise OsteolineError(f"the analyses are of a {name}; give its model folder as the anatomy")
+    return name
 
 
 def _has_numbers(analysis: Analysis) -> bool:
@@ -156,8 +159,7 @@ def _measured(radiograph: Radiograph, analysis: Analysis | None, model: Model) -
     if analysis is None or not analysis.parts:
         # An analysis without parts may still hold a spacing.
         known = analysis and analysis.model_copy(update={"anatomy": model.anatomy.name})
-        start = locate_joints(radiograph, known, anatomy=model)
-        return analyze(radiograph, start=start, anatomy=model)
+        return analyze(radiograph, start=known, anatomy=model)
     if analysis.anatomy != model.anatomy.name:
         raise OsteolineError(f"the analysis is of a {analysis.anatomy}, not a {model.anatomy.name}")
     parts = analysis.parts

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from osteoline.cli.arguments import add_methods, chosen_methods, millimetres
 from osteoline.cli.main import report
+from osteoline.options import DATE_ORDERS, LATERALITIES
 
 if TYPE_CHECKING:
     from osteoline.cohort.jobs import Outcome
@@ -23,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--manifest", type=Path, metavar="FILE", help="subjects and visits to compare: CSV or Excel"
     )
-    add("--date-order", choices=["dmy", "mdy", "ymd"], help="for a manifest's ambiguous dates")
+    add("--date-order", choices=DATE_ORDERS, help="for a manifest's ambiguous dates")
     add(
         "--ignore-patient-ids",
         action="store_true",
@@ -36,7 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="DIR",
         help="take spacing, side and landmarks from these files",
     )
-    add("--laterality", choices=["left", "right"], help="the patient's side, for every film")
+    add("--laterality", choices=LATERALITIES, help="the patient's side, for every film")
     add("--workers", type=int, metavar="N", help="processes to use (default: one for each core)")
     add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address")
     add_methods(parser)

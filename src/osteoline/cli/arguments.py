@@ -5,7 +5,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any
 
-from osteoline.options import METHODS
+from osteoline.options import ANATOMY_HELP, DEFAULT_ANATOMY, METHODS
 
 
 def millimetres(text: str) -> float:
@@ -17,8 +17,14 @@ def millimetres(text: str) -> float:
     raise ArgumentTypeError(f"{text!r} is not a positive number such as 0.115")
 
 
+def add_anatomy(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--anatomy", default=DEFAULT_ANATOMY, help=f"{ANATOMY_HELP} (default: %(default)s)"
+    )
+
+
 def add_methods(parser: ArgumentParser) -> None:
-    parser.add_argument("--anatomy", default="hand", help="hand (default), hip or a model folder")
+    add_anatomy(parser)
     for kind, option in METHODS.items():
         parser.add_argument(f"--{kind}", metavar="NAME", help=option.help)
 

@@ -7,13 +7,14 @@ from pathlib import Path
 from osteoline.cli.arguments import millimetres
 from osteoline.cli.main import report
 from osteoline.core.errors import OsteolineError
+from osteoline.options import ANATOMY_HELP
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("baseline", type=Path, metavar="BASELINE", help="an image or analysis file")
     parser.add_argument("followups", nargs="+", type=Path, metavar="FOLLOWUP", help="in order")
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="DIR")
-    parser.add_argument("--anatomy", help="hand, hip or a model folder (default: the analyses')")
+    parser.add_argument("--anatomy", help=f"{ANATOMY_HELP} (default: the analyses')")
     parser.add_argument(
         "--spacing",
         type=_listed(millimetres),

@@ -3,9 +3,9 @@
 import argparse
 import sys
 from importlib import import_module
-from importlib.metadata import version
 
 from osteoline.core.errors import OsteolineError
+from osteoline.core.version import VERSION
 
 # Each is a module of this package with `add_arguments(parser)` and `run(options)`.
 COMMANDS = {
@@ -44,7 +44,7 @@ def _parser(chosen: list[str]) -> argparse.ArgumentParser:
         prog="osteoline",
         description="Measure rheumatoid arthritis on hand radiographs. For research only.",
     )
-    parser.add_argument("--version", action="version", version=f"osteoline {version('osteoline')}")
+    parser.add_argument("--version", action="version", version=f"osteoline {VERSION}")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)

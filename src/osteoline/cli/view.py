@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 from importlib.util import find_spec
 from pathlib import Path
 
+from osteoline.cli.arguments import add_anatomy
 from osteoline.core.errors import OsteolineError
 
 
@@ -14,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "path", nargs="?", type=Path, metavar="PATH", help="an image, an analysis file or a folder"
     )
-    parser.add_argument("--anatomy", default="hand", help="hand, hip or a model folder")
+    add_anatomy(parser)
     parser.add_argument("--reader", default="", metavar="ID", help="your reader id")
     parser.add_argument(
         "--blind", action="store_true", help="hide automatic results, names and visit order"

@@ -23,6 +23,7 @@ from osteoline.io.export.results import Results
 from osteoline.io.files import remove_partial_files
 from osteoline.io.model_files import BUNDLED
 from osteoline.io.model_folder import load_model
+from osteoline.options import DEFAULT_ANATOMY
 
 Location = str | PathLike[str]
 Progress = Callable[[Outcome, int, int], object]
@@ -40,7 +41,7 @@ def analyze_cohort(
     spacing: float | tuple[float, float] | None = None,
     laterality: Side | None = None,
     start: Location | None = None,
-    anatomy: Location = "hand",
+    anatomy: Location = DEFAULT_ANATOMY,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,

@@ -5,8 +5,7 @@ from contextlib import suppress
 from datetime import date, datetime
 
 from osteoline.core.errors import OsteolineError
-
-ORDERS = ("dmy", "mdy", "ymd")
+from osteoline.options import DATE_ORDERS
 
 _TIME = re.compile(r"(T|,?\s+)\d{1,2}:\d\d.*$")
 _PARTS = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d]{3})[^\W\d]*")
@@ -17,7 +16,7 @@ _YEARS = range(1900, 2100)
 def read_dates(texts: dict[int, str], order: str | None = None) -> dict[int, date]:
     """The date on each line. One day above 12 settles the order of day and month for all."""
     readings = {line: readings_of(text) for line, text in texts.items()}
-    orders, witness = {order} if order else set(ORDERS), ""
+    orders, witness = {order} if order else set(DATE_ORDERS), ""
     for line, found in readings.items():
         place = f"line {line}: {texts[line]!r}"
         if not found:
@@ -44,7 +43,7 @@ def read_dates(texts: dict[int, str], order: str | None = None) -> dict[int, dat
 def check_not_half_converted(texts: dict[int, str]) -> None:
     """Excel makes a date of whatever fits its own order, swapped or not, and leaves the rest."""
     cells = [text for text in texts.values() if re.fullmatch(r"\d{4}-\d\d-\d\d", text)]
-    left = [line for line, text in texts.items() if 0 < len(readings_of(text)) < len(ORDERS)]
+    left = [line for line, text in texts.items() if 0 < len(readings_of(text)) < len(DATE_ORDERS)]
     if cells and left and all(int(cell[-2:]) <= 12 for cell in cells):
         raise OsteolineError(
             f"line {left[0]}: {texts[left[0]]!r} is text among date cells, whose day and month"
@@ -62,8 +61,8 @@ def readings_of(text: str) -> dict[str, date]:
     # A leading year or a month's name leaves no doubt, and says nothing of other lines.
     if len(parts[0]) == 4 or not all(map(str.isdigit, parts)):
         order = "ymd" if len(parts[0]) == 4 else "mdy" if parts[0].isalpha() else "dmy"
-        return dict.fromkeys(ORDERS, one) if (one := _date(parts, order)) else {}
-    return {order: one for order in ORDERS if (one := _date(parts, order))}
+        return dict.fromkeys(DATE_ORDERS, one) if (one := _date(parts, order)) else {}
+    return {order: one for order in DATE_ORDERS if (one := _date(parts, order))}
 
 
 def _date(parts: list[str], order: str) -> date | None:

@@ -12,11 +12,10 @@ from osteoline.core.radiograph import NotARadiographError, Projection
 from osteoline.core.record import Analysis, Side
 from osteoline.core.stages.space import measure_spaces
 from osteoline.io import analysis_file, overlay
-from osteoline.io.export.items import bundled_anatomy
 from osteoline.io.export.results import summarize
 from osteoline.io.images import read, sha256_of
 from osteoline.io.inputs import stem_of
-from osteoline.io.model_folder import Model
+from osteoline.io.model_folder import Model, bundled_anatomy
 from osteoline.io.table import describe
 
 SETTINGS = "settings"
@@ -92,7 +91,7 @@ class FilmJob:
         return (
             not self._is_named_in(analysis)
             and Path(analysis.image.file or "").is_file()
-            and analysis.image.sha256 not in (None, sha256_of(self.path))
+            and not analysis.image.may_be(sha256=sha256_of(self.path))
         )
 
     def _must_keep(self, earlier: Analysis) -> bool:
@@ -103,8 +102,7 @@ class FilmJob:
 
     def _keep(self, target: Path, work: Analysis, model: Model) -> Analysis:
         radiograph = read(self.path)
-        same_file = work.image.sha256 in (None, radiograph.sha256)
-        if not same_file or work.image.shape not in (None, radiograph.pixels.shape):
+        if not radiograph.is_that_of(work):
             raise OsteolineError(f"{target} holds a reader's work on another image")
         if not work.readings and not any(
             part.joints or part.measures or part.grades or (part.bones and not model.anatomy.joints)

@@ -5,13 +5,13 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from osteoline.core.errors import OsteolineError
 from osteoline.core.radiograph import NotARadiographError
 from osteoline.core.record import Side
+from osteoline.core.version import SOFTWARE
 from osteoline.io.model_folder import Model, load_model
 
 Status = Literal["analyzed", "compared", "unchanged", "kept", "ignored", "skipped", "failed"]
@@ -123,7 +123,7 @@ def failure(job: Job, error: Exception) -> Outcome:
 def engine_of(model: Model) -> str:
     """The software and the model, with a hash of what their versions do not cover."""
     rest = digest(_source_digest() + model.anatomy.model_dump_json())
-    return f"Osteoline {version('osteoline')} with the model {model.version} ({rest})"
+    return f"{SOFTWARE} with the model {model.version} ({rest})"
 
 
 @cache

@@ -8,13 +8,14 @@ from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 
-from osteoline.cohort.dates import ORDERS, check_not_half_converted, read_dates, readings_of
+from osteoline.cohort.dates import check_not_half_converted, read_dates, readings_of
 from osteoline.cohort.visit_order import plain, rank_visits
 from osteoline.core.errors import OsteolineError
 from osteoline.core.radiograph import Projection
 from osteoline.core.record import Side
 from osteoline.io.projection import projection_of
 from osteoline.io.sheets import Sheet, is_workbook, read_sheets
+from osteoline.options import DATE_ORDERS
 
 Rows = dict[int, dict[str, str]]
 
@@ -55,8 +56,10 @@ class Entry:
 
 def read_manifest(path: str | PathLike[str], date_order: str | None = None) -> list[Entry]:
     """The rows of a CSV or Excel manifest. An error names the line, the value and the fix."""
-    if date_order not in (None, *ORDERS):
-        raise OsteolineError(f"the date order is one of {', '.join(ORDERS)}, not {date_order!r}")
+    if date_order not in (None, *DATE_ORDERS):
+        raise OsteolineError(
+            f"the date order is one of {', '.join(DATE_ORDERS)}, not {date_order!r}"
+        )
     try:
         return _entries(_table(Path(path)), date_order, is_workbook(Path(path)))
     except OSError as error:

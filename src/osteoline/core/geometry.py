@@ -13,8 +13,17 @@ MIRROR = np.diag([1.0, -1.0])
 
 def rotation(angle: float) -> Array:
     """The matrix that turns points by `angle` radians, from rows towards columns."""
-    cos, sin = np.cos(angle), np.sin(angle)
-    return np.array([[cos, -sin], [sin, cos]])
+    return similarity(np.cos(angle), np.sin(angle))
+
+
+def similarity(down: float, across: float) -> Array:
+    """The matrix that turns and scales the point (1, 0) into this one."""
+    return np.array([[down, -across], [across, down]])
+
+
+def homogeneous(matrix: Array, offset: Array) -> Array:
+    """An affine map as one 3 x 3 matrix."""
+    return np.vstack([np.column_stack([matrix, offset]), [0, 0, 1]])
 
 
 def as_complex(points: Array) -> Array:
@@ -53,7 +62,7 @@ def fit_similarity(
     spread = max(weights @ (source**2).sum(axis=1), 1e-12)
     cos = weights @ (source * target).sum(axis=1) / spread
     sin = weights @ cross(source, target) / spread
-    matrix = np.array([[cos, -sin], [sin, cos]])
+    matrix = similarity(cos, sin)
     return matrix, target_centre - matrix @ source_centre
 
 

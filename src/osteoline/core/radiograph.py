@@ -10,7 +10,7 @@ import numpy as np
 
 from osteoline.core.errors import OsteolineError
 from osteoline.core.geometry import Array
-from osteoline.core.record import USER, Side
+from osteoline.core.record import USER, Analysis, Side
 from osteoline.core.view import Pyramid, View
 
 MAX_SIDE = 32_000
@@ -87,6 +87,10 @@ class Radiograph:
                 raise OsteolineError(f"the spacing must be positive, not {self.spacing_mm}")
             object.__setattr__(self, "spacing_source", self.spacing_source or USER)
             object.__setattr__(self, "aspect", self.spacing_mm[0] / self.spacing_mm[1])
+
+    def is_that_of(self, analysis: Analysis) -> bool:
+        """Whether the analysis was made on this image, as far as the two can tell."""
+        return analysis.image.may_be(self.pixels.shape, self.sha256)
 
     @cached_property
     def view(self) -> View:

@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from osteoline.core.errors import OsteolineError
+from osteoline.core.errors import OsteolineError, first_fault
 from osteoline.core.radiograph import Radiograph
 from osteoline.core.record import Analysis
 from osteoline.io.files import relative_to, write_atomically
@@ -26,9 +26,7 @@ def load(path: str | os.PathLike[str]) -> Analysis:
     try:
         analysis = Analysis.model_validate(_content(path))
     except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"]))
-        raise OsteolineError(f"{path}: {place}: {fault['msg']}") from error
+        raise OsteolineError(f"{path}: {first_fault(error)}") from error
     if analysis.image.file:
         file = analysis.image.file.replace("\\", "/")
         analysis.image.file = os.path.normpath(path.resolve().parent / file)

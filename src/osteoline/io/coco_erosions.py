@@ -11,7 +11,7 @@ import numpy as np
 from pycocotools import mask as rle
 from pydantic import BaseModel, ValidationError
 
-from osteoline.core.errors import OsteolineError
+from osteoline.core.errors import OsteolineError, first_fault
 from osteoline.core.geometry import Array
 from osteoline.core.radiograph import check_shape
 from osteoline.core.record import Analysis, Erosion, ImageInfo, Part, as_points
@@ -60,9 +60,7 @@ def read_coco_erosions(path: Path, names: Mapping[str, str]) -> list[Analysis]:
     try:
         coco = _Coco.model_validate(json.loads(path.read_bytes()))
     except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"][:3]))
-        raise OsteolineError(f"{path}: not COCO with outlines ({place}: {fault['msg']})") from error
+        raise OsteolineError(f"{path}: not COCO with outlines ({first_fault(error)})") from error
     except (ValueError, RecursionError) as error:
         raise OsteolineError(f"{path}: not valid JSON ({error})") from error
     meanings = _meanings(path, coco, names)

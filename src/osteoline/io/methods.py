@@ -1,5 +1,6 @@
-"""Each method in `osteoline.options`, built from a model folder by the function `<name>_<kind>`."""
+"""Each method in `osteoline.options`, built from a model folder."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -16,7 +17,7 @@ from osteoline.core.locate.heatmap_locator import HeatmapLocator
 from osteoline.core.locate.llm_locator import LlmLocator
 from osteoline.core.locate.prior import LandmarkPrior
 from osteoline.core.outline import outliner
-from osteoline.core.outline.appearance import PatchEvidence, PointProfileEvidence
+from osteoline.core.outline.appearance import PROFILE_KINDS, PatchEvidence, PointProfileEvidence
 from osteoline.core.outline.articulated_search import PointEvidence, Refinement
 from osteoline.core.outline.densities import ContourClasses
 from osteoline.core.outline.joint import JointSearch
@@ -32,12 +33,6 @@ from osteoline.core.taught.template import Template
 
 if TYPE_CHECKING:
     from osteoline.io.model_folder import Model
-
-
-def build(kind: str, name: str, model: "Model") -> object:
-    if kind == "classifier" and name in PAPER_FORMS:
-        return _paper_classifier(name, model)
-    return globals()[f"{name}_{kind}"](model)
 
 
 def heatmap_locator(model: "Model") -> HeatmapLocator:
@@ -101,12 +96,6 @@ def _profile_outliner(model: "Model", kind: str) -> Outliner:
     return _articulated(model, PointProfileEvidence(profiles[kind], kind))
 
 
-intensity_outliner = partial(_profile_outliner, kind="intensity")
-normalized_intensity_outliner = partial(_profile_outliner, kind="normalized_intensity")
-gradient_outliner = partial(_profile_outliner, kind="gradient")
-normalized_gradient_outliner = partial(_profile_outliner, kind="normalized_gradient")
-
-
 def _articulated(model: "Model", evidence: PointEvidence) -> Outliner:
     find = Refinement(model.arrays("skeleton", Skeleton), evidence, model.anatomy.names)
     judge = _edges(model) if model.has("edge.onnx") else None
@@ -128,7 +117,7 @@ def texture_classifier(model: "Model") -> TextureClassifier:
     return TextureClassifier((model.network("texture"), model.network("texture_second")), head)
 
 
-def _paper_classifier(name: str, model: "Model") -> FeatureClassifier:
+def _paper_classifier(model: "Model", name: str) -> FeatureClassifier:
     return FeatureClassifier(getattr(model.arrays("paper_classifiers", PaperClassifiers), name))
 
 
@@ -148,3 +137,27 @@ def _edges(model: "Model") -> LearnedEvidence:
 
 def _places(model: "Model") -> dict[str, Array] | None:
     return model.arrays("places", dict[str, Array]) if model.has("places.npz") else None
+
+
+BUILDERS: dict[str, dict[str, Callable[["Model"], object]]] = {
+    "locator": {
+        "heatmap": heatmap_locator,
+        "llm": llm_locator,
+        "anchored": anchored_locator,
+        "template": template_locator,
+        "shape_context": shape_context_locator,
+    },
+    "outliner": {
+        "learned": learned_outliner,
+        "gvf": gvf_outliner,
+        "asm": asm_outliner,
+        "taught": taught_outliner,
+        "ica": ica_outliner,
+        **{kind: partial(_profile_outliner, kind=kind) for kind in PROFILE_KINDS},
+    },
+    "classifier": {
+        "texture": texture_classifier,
+        "features": features_classifier,
+        **{name: partial(_paper_classifier, name=name) for name in PAPER_FORMS},
+    },
+}

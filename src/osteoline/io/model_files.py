@@ -10,7 +10,7 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from osteoline.core.anatomy import Anatomy
-from osteoline.core.errors import OsteolineError
+from osteoline.core.errors import OsteolineError, first_fault
 from osteoline.core.network import Network
 
 BUNDLED = Path(__file__).parent.parent / "models"
@@ -39,9 +39,7 @@ def read_model_file(folder: Path, name: str, read: Callable[[Path], T]) -> T:
     except OsteolineError as error:
         raise OsteolineError(f"{path}: {error}") from error
     except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"])) or "its content"
-        raise OsteolineError(f"{path} is damaged: {place}: {fault['msg']}") from error
+        raise OsteolineError(f"{path} is damaged: {first_fault(error)}") from error
     except Exception as error:  # zlib, numpy and onnxruntime each raise types of their own.
         cause = getattr(error, "strerror", None) or "damaged or of a newer format"
         raise OsteolineError(f"{path}: {cause}") from error

@@ -2,11 +2,12 @@
 
 import hashlib
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from osteoline.core.anatomy import Anatomy
 from osteoline.core.errors import OsteolineError
 from osteoline.core.locate.finder import Finder
 from osteoline.core.network import Network
@@ -18,7 +19,7 @@ from osteoline.core.stages.locate import FilmLocator, Locator
 from osteoline.io import methods
 from osteoline.io.arrays import load_arrays
 from osteoline.io.model_files import BUNDLED, read_anatomy, read_model_file, read_network
-from osteoline.options import METHODS
+from osteoline.options import DEFAULT_ANATOMY, METHODS
 
 T = TypeVar("T")
 
@@ -97,7 +98,7 @@ class Model:
         return cast(Classifier, self._built("classifier", name))
 
     def _built(self, kind: str, name: str | None) -> object:
-        return methods.build(kind, self.method(kind, name), self)
+        return methods.BUILDERS[kind][self.method(kind, name)](self)
 
     def network(self, name: str) -> Network:
         return self._load(f"{name}.onnx", read_network)
@@ -119,11 +120,18 @@ class Model:
         return self._loaded[name]
 
 
+@cache
 def bundled_names() -> list[str]:
     return sorted(path.parent.name for path in BUNDLED.glob("*/anatomy.json"))
 
 
-def load_model(anatomy: str | PathLike[str] | Model = "hand") -> Model:
+@cache
+def bundled_anatomy(name: str) -> Anatomy | None:
+    """For a name that comes from a file, and so is never taken for a path."""
+    return load_model(name).anatomy if name in bundled_names() else None
+
+
+def load_model(anatomy: str | PathLike[str] | Model = DEFAULT_ANATOMY) -> Model:
     """A bundled model by name, or a model folder by path."""
     if isinstance(anatomy, Model):
         return anatomy

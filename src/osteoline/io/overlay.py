@@ -10,31 +10,13 @@ from osteoline.core.geometry import Array, resample
 from osteoline.core.radiograph import Radiograph
 from osteoline.core.record import Analysis
 from osteoline.io.files import write_atomically
-from osteoline.io.pictures.film import Film, Frame, display_range
+from osteoline.io.pictures.film import Film, Frame
 from osteoline.io.pictures.labels import labels
 from osteoline.io.pictures.legend import legend, tag
 from osteoline.io.pictures.strokes import (
-    EDITED,
-    ERODED,
-    FLAGGED,
-    MEASURE,
-    RELIABLE,
-    SPACE,
     Stroke,
-    colour_of,
     rgb,
 )
-
-__all__ = [
-    "EDITED",
-    "ERODED",
-    "FLAGGED",
-    "MEASURE",
-    "RELIABLE",
-    "SPACE",
-    "colour_of",
-    "display_range",
-]
 
 SUFFIX, THUMBNAIL_SUFFIX, LABELS_SUFFIX = ".overlay.png", ".thumbnail.jpg", ".labels.png"
 SUFFIXES = (SUFFIX, THUMBNAIL_SUFFIX, LABELS_SUFFIX, ".subtraction.png")

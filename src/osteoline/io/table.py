@@ -1,19 +1,6 @@
-"""One film's joints as rows, and an analysis in words."""
+"""An analysis in words."""
 
-from pathlib import Path
-
-from osteoline.core.record import ESTIMATED, Analysis, ImageInfo, Part
-from osteoline.io.export.columns import Row
-from osteoline.io.export.tables import JOINTS
-
-
-def joint_rows(analysis: Analysis, image: str) -> list[Row]:
-    """The rows of `joints.csv`; a value that was not measured is None."""
-    return [row | {"image": image} for row in JOINTS.rows(analysis)]
-
-
-def write_table(path: Path, rows: list[Row]) -> None:
-    JOINTS.write(path, rows)
+from osteoline.core.record import ESTIMATED, Analysis, ImageInfo, Part, Side
 
 
 def describe_spacing(image: ImageInfo) -> str:
@@ -34,6 +21,11 @@ def describe_part(analysis: Analysis, part: Part) -> str:
     return (
         f"appears {part.side or 'on no known side'}, patient's side {part.laterality or 'unknown'}"
     )
+
+
+def describe_side(laterality: Side | None, side: Side | None) -> str | None:
+    """The patient's side where it is known, or else how the part appears."""
+    return f"patient's {laterality}" if laterality else side and f"appears {side}"
 
 
 def measure_notes(part: Part) -> str:

@@ -8,7 +8,7 @@ from napari.layers import Layer, Points, Vectors
 
 from osteoline.core.annotation.suggestion import Annotation
 from osteoline.core.geometry import Array, close
-from osteoline.io.overlay import EDITED, RELIABLE
+from osteoline.io.pictures.strokes import EDITED, RELIABLE
 
 _GRID, _CANDIDATE = "#ffffff38", "#ffffffcc"
 

@@ -18,7 +18,7 @@ from osteoline.core.record.change import Change
 from osteoline.io.change.pictures import LEGEND, CloseUp, subtracted
 from osteoline.io.change.plot import plot_svg
 from osteoline.io.change.table import describe_difference, part_name
-from osteoline.io.overlay import FLAGGED
+from osteoline.io.pictures.strokes import FLAGGED
 from osteoline.plugin.controls import label, lay_out, row
 
 _FRAME_MS = 500

@@ -19,8 +19,8 @@ from qtpy.QtWidgets import (
 from osteoline.core.corrections.parts import without_corrections
 from osteoline.core.errors import OsteolineError
 from osteoline.core.record import Analysis
-from osteoline.io.model_folder import BUNDLED
-from osteoline.io.table import describe
+from osteoline.io.model_folder import BUNDLED, bundled_names
+from osteoline.io.table import describe, describe_side
 from osteoline.plugin.workspace import Workspace
 
 
@@ -82,11 +82,7 @@ def bind(widget: QWidget, key: str, action: Callable[[], object]) -> None:
 def hand_names(analysis: Analysis) -> list[str]:
     names = []
     for number, part in enumerate(analysis.parts, 1):
-        side = (
-            f"patient's {part.laterality}"
-            if part.laterality
-            else part.side and f"appears {part.side}"
-        )
+        side = describe_side(part.laterality, part.side)
         names.append(f"Hand {number}, {side or ('found' if part.landmarks else 'not found')}")
     return names
 
@@ -99,8 +95,8 @@ class AnatomyChoice(QComboBox):
         self._workspace = workspace
         self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(8)
-        for file in sorted(BUNDLED.glob("*/anatomy.json")):
-            self.addItem(file.parent.name, str(file.parent))
+        for name in bundled_names():
+            self.addItem(name, str(BUNDLED / name))
         self.addItem("Model folder…", "")
         self.activated.connect(guarded(workspace, self._chosen))
         workspace.changed.connect(self._show)

@@ -15,6 +15,7 @@ from osteoline.core.radiograph import Radiograph
 from osteoline.core.record import Analysis
 from osteoline.io import analysis_file
 from osteoline.io.analysis_file import SUFFIX
+from osteoline.io.images import sha256_of
 from osteoline.plugin.study import Study
 
 _WRITING = threading.RLock()
@@ -22,15 +23,15 @@ _WRITING = threading.RLock()
 
 def open_study(file: Path, radiograph: Radiograph | None = None) -> Study:
     """An analysis file with its image, which must be the one that it was made on."""
-    digest = _digest(file) if file.is_file() else b""
+    digest = sha256_of(file) if file.is_file() else ""
     if radiograph is None:
         radiograph, analysis = analysis_file.read_case(file)
     else:
         analysis = analysis_file.load(file)
     image = analysis.image
-    if image.shape not in (None, radiograph.pixels.shape):
+    if not image.may_be(radiograph.pixels.shape):
         raise OsteolineError(f"{file} is of a different image: {radiograph.path} has another size")
-    if image.sha256 not in (None, radiograph.sha256):
+    if not image.may_be(sha256=radiograph.sha256):
         raise OsteolineError(
             f"{file} is of a different image: {radiograph.path} is not the file it was made on."
             " If only the header was changed, delete `sha256` from the analysis file"
@@ -56,14 +57,14 @@ def save(study: Study, path: Path) -> Path:
     with _WRITING:
         analysis, path = study.analysis, path.resolve()
         ours = content = _described(study, analysis)
-        if path == study.file and path.exists() and _digest(path) != study.digest:
+        if path == study.file and path.exists() and sha256_of(path) != study.digest:
             content = _with_others_work(study, ours, path)
         analysis_file.save(content, path)
         if study.saves_itself and path != study.file:
             return path  # Only a copy: the case goes on saving into its own file.
         study.file, study.saved = path, analysis
         # A file that holds more than this study does must be merged with every time.
-        study.digest = _digest(path) if content is ours else b""
+        study.digest = sha256_of(path) if content is ours else ""
         _spare_copy(study).unlink(missing_ok=True)
     return path
 
@@ -78,10 +79,6 @@ def _with_others_work(study: Study, ours: Analysis, path: Path) -> Analysis:
             "someone else has changed this case's file since it was opened; save under another name"
         )
     return both
-
-
-def _digest(path: Path) -> bytes:
-    return hashlib.sha256(path.read_bytes()).digest()
 
 
 def keep(study: Study) -> None:

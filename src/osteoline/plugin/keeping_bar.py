@@ -11,8 +11,8 @@ from qtpy.QtWidgets import (
 
 from osteoline.core.errors import OsteolineError
 from osteoline.io import analysis_file
+from osteoline.io.export.tables import JOINTS, joint_rows
 from osteoline.io.pictures.strokes import FLAGGED
-from osteoline.io.table import joint_rows, write_table
 from osteoline.plugin import keeping
 from osteoline.plugin.controls import button, label, lay_out, row
 from osteoline.plugin.study import Study
@@ -87,7 +87,7 @@ def _save(study: Study, path: Path) -> Path:
 
 def _table(study: Study, path: Path) -> Path:
     image = study.radiograph.path
-    write_table(path, joint_rows(study.analysis, image.name if image else study.name))
+    JOINTS.write(path, joint_rows(study.analysis, image.name if image else study.name))
     return path
 
 

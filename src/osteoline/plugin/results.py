@@ -4,8 +4,9 @@ from qtpy.QtGui import QColor, QIcon, QPixmap
 from qtpy.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from osteoline.core.doubt import doubt
-from osteoline.core.record import ESTIMATED, Analysis, Erosion, Joint, Part
-from osteoline.io.overlay import EDITED, ERODED, FLAGGED
+from osteoline.core.record import ESTIMATED, Analysis, Erosion
+from osteoline.io.export.items import JointItem
+from osteoline.io.pictures.strokes import EDITED, ERODED, FLAGGED
 from osteoline.plugin.layers.figures import DIMMED
 from osteoline.plugin.layers.selection import Selection
 from osteoline.plugin.workspace import Workspace
@@ -81,7 +82,9 @@ class JointTable(QTreeWidget):
         self.headerItem().setText(4, "Value" if only_measures else _HEADINGS[4])
         for index, name in self._joints(analysis):
             part = analysis.parts[index]
-            cells, colour = _joint_cells(part, part.joints[name], name)
+            cells, colour = _joint_cells(
+                JointItem(analysis, index + 1, part, name, part.joints[name])
+            )
             parent = self._add(self, [_named(analysis, index, name), *cells], colour, index, name)
             own = [one for one in part.erosions if one.joint == name]
             for erosion in sorted(own, key=lambda one: one.point):
@@ -140,7 +143,8 @@ def _number(value: float | None, form: str) -> str:
     return "" if value is None else format(value, form)
 
 
-def _joint_cells(part: Part, joint: Joint, name: str) -> tuple[list[str], str]:
+def _joint_cells(item: JointItem) -> tuple[list[str], str]:
+    joint, mark = item.joint, item.part.landmarks.get(item.name)
     numbers = [
         _number(joint.erosion_probability, ".0%"),
         _number(joint.erosion_extent, ".1%"),
@@ -150,20 +154,10 @@ def _joint_cells(part: Part, joint: Joint, name: str) -> tuple[list[str], str]:
         return [*numbers, f"stale: {joint.reason}"], DIMMED
     if joint.reason:
         return [*numbers, joint.reason], FLAGGED
-    eroded = any(one.counts and one.joint == name for one in part.erosions)
-    mark = part.landmarks.get(name)
-    bones = [part.bones.get(margin.bone) for margin in part.margins if margin.joint == name]
-    edited = (mark and mark.edited) or any(bone and (bone.edited or bone.pins) for bone in bones)
-    doubtful = "landmark flagged" * bool(mark and not mark.reliable)
-    notes = [
-        "eroded" * eroded,
-        "edited" * bool(edited),
-        doubtful,
-        joint.space and joint.space.reason,
-    ]
-    return [*numbers, ", ".join(note for note in notes if note)], ERODED * eroded or FLAGGED * bool(
-        doubtful
-    )
+    eroded, doubtful = bool(item.erosions), bool(mark and not mark.reliable)
+    notes = ["eroded" * eroded, "edited" * item.edited, "landmark flagged" * doubtful]
+    note = ", ".join(filter(None, [*notes, joint.space.reason if joint.space else None]))
+    return [*numbers, note], ERODED * eroded or FLAGGED * doubtful
 
 
 def _erosion_cells(erosion: Erosion) -> tuple[list[str], str]:

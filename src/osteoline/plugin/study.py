@@ -17,7 +17,7 @@ from osteoline.core.geometry import Array
 from osteoline.core.radiograph import Radiograph, check_shape
 from osteoline.core.record import ESTIMATED, USER, Analysis, ImageInfo, Spacing
 from osteoline.io.images import read
-from osteoline.io.model_folder import BUNDLED, Model, load_model
+from osteoline.io.model_folder import Model, bundled_anatomy, load_model
 
 STUDY, ROLE = "osteoline", "osteoline_role"
 
@@ -42,7 +42,7 @@ class Study:
         """The analysis file that it was read from or saved to."""
         self.saved = self.analysis
         """The analysis as it was last read or saved."""
-        self.digest = b""
+        self.digest = ""
         """Of `file` as it was then, to notice if anyone else writes to it."""
         self.saves_itself = False
         self.blank = False
@@ -76,8 +76,7 @@ class Study:
     @property
     def model(self) -> Model:
         name = self.analysis.anatomy
-        bundled = (BUNDLED / name / "anatomy.json").exists()
-        if self.model_choice is None and not (bundled and self.is_covered_by(name)):
+        if self.model_choice is None and not (bundled_anatomy(name) and self.is_covered_by(name)):
             raise OsteolineError(f"choose the model folder of this {name} as the anatomy")
         return load_model(self.model_choice or name)
 

@@ -9,7 +9,7 @@ from osteoline.core.errors import OsteolineError
 from osteoline.core.geometry import Array, close
 from osteoline.core.locate.frames import pointing
 from osteoline.core.shape.model import ShapeModel
-from osteoline.io.overlay import RELIABLE
+from osteoline.io.pictures.strokes import RELIABLE
 from osteoline.plugin.controls import label, lay_out, row
 from osteoline.plugin.layers.figures import DIMMED
 from osteoline.plugin.workspace import Workspace

@@ -5,6 +5,7 @@ from functools import partial
 from osteoline import api
 from osteoline.core.radiograph import Radiograph
 from osteoline.core.record import Analysis
+from osteoline.core.stages.hips import check_view
 from osteoline.io.model_folder import Model
 from osteoline.plugin.layers.edits import Held, with_picked
 from osteoline.plugin.layers.figures import JOINTS, OUTLINES
@@ -68,4 +69,9 @@ class AnalyzeHand(StageWidget):
     has_table = True
 
     def steps(self, model: Model, methods: dict[str, str], picked: list[Held]) -> list[Step]:
-        return [step(model, methods) for step in (_locate, _outline, _measure)]
+        def checked(radiograph: Radiograph, analysis: Analysis) -> Analysis:
+            check_view(analysis, model.anatomy)
+            return analysis
+
+        outlining = [_locate(model, methods), _outline(model, methods)]
+        return [*outlining, ("Checking the view", checked), _measure(model, methods)]

@@ -16,6 +16,7 @@ from osteoline.core.errors import OsteolineError
 from osteoline.core.radiograph import Radiograph
 from osteoline.core.record import USER, Analysis, Erosion, ImageInfo, Point
 from osteoline.io.model_folder import Model, load_model
+from osteoline.options import DEFAULT_ANATOMY
 from osteoline.plugin import window
 from osteoline.plugin.following import Follower
 from osteoline.plugin.keeper import Keeper
@@ -40,7 +41,7 @@ class Workspace:
         self.selection: Selection | None = None
         self.blinded = False
         """While true, no widget shows an automatic result."""
-        self.model_choice: ModelChoice = "hand"
+        self.model_choice: ModelChoice = DEFAULT_ANATOMY
         """For films that have no analysis yet."""
         self._tasks, self.keeper = Tasks(threads=4), Keeper(self)
         self._refitter = Refitter(self._tasks, self._changed, self.report)

@@ -9,7 +9,7 @@ from osteoline.core.compare.lesion_change import lesion_changes, reversed_change
 from osteoline.core.compare.narrowing import space_change
 from osteoline.core.compare.registration import BASE, HEAD, Match, register
 from osteoline.core.compare.seen import Seen, shared_unit_mm
-from osteoline.core.geometry import Array
+from osteoline.core.geometry import Array, as_rows, homogeneous, similarity
 from osteoline.core.measure.site import NotMeasurableError, joint_bones
 from osteoline.core.record.change import Difference, ErosionChange
 
@@ -138,14 +138,10 @@ class Pair:
             homogeneous(seen.patch(joint).site.view.matrix, seen.patch(joint).site.view.offset)
             for seen in (self.first, self.second)
         )
-        cos, sin = motion.factor.real, motion.factor.imag
-        moved = homogeneous([[cos, -sin], [sin, cos]], [motion.shift.real, motion.shift.imag])
+        factor, shift = as_rows(np.array([motion.factor, motion.shift]))
+        moved = homogeneous(similarity(*factor), shift)
         forward = second @ moved @ np.linalg.inv(first)
         return np.linalg.inv(forward) if self.swapped else forward
-
-
-def homogeneous(matrix: Array | list[list[float]], offset: Array | list[float]) -> Array:
-    return np.vstack([np.column_stack([matrix, offset]), [0, 0, 1]])
 
 
 def _resemblance(head: Match, base: Match) -> float:

@@ -11,7 +11,7 @@ from osteoline.core.geometry import MIRROR
 from osteoline.core.measure.site import site_of
 from osteoline.core.radiograph import Radiograph
 from osteoline.core.record import ESTIMATED, Analysis, Part
-from osteoline.core.stages.setup import film_view, working_view
+from osteoline.core.stages.setup import film_view, has_learned_outlines, working_view
 from osteoline.core.view import View
 
 
@@ -63,9 +63,7 @@ class Seen:
 
     def is_learned(self, bone: str) -> bool:
         """Whether the bone's outline is the default outliner's own."""
-        return (
-            self.analysis.methods.get("outliner") == "learned" and not self.part.bones[bone].edited
-        )
+        return has_learned_outlines(self.analysis) and not self.part.bones[bone].edited
 
     def patch(self, joint: str) -> Patch:
         if joint not in self._patches:

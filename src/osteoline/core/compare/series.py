@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from osteoline.core.anatomy import Anatomy
-from osteoline.core.compare.pair import Pair, homogeneous
+from osteoline.core.compare.pair import Pair
 from osteoline.core.compare.seen import Seen, shared_unit_mm
-from osteoline.core.geometry import MIRROR, Array
+from osteoline.core.geometry import MIRROR, Array, homogeneous
 from osteoline.core.measure.site import NotMeasurableError, joint_bones
 from osteoline.core.outline.polygon import simplified
 from osteoline.core.record import as_points

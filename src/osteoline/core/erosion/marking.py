@@ -89,15 +89,18 @@ def with_threshold(analysis: Analysis, threshold: float) -> Analysis:
     return analysis.model_copy(update={"parts": parts, "erosion_threshold": threshold})
 
 
+def region(erosion: Erosion, spacing: Array) -> shapely.Geometry:
+    """The lesion in millimetres; without an outline, a disc as wide as it is long."""
+    if len(erosion.outline) >= 3:
+        return shapely.make_valid(shapely.Polygon(np.array(erosion.outline) * spacing))
+    return shapely.Point(erosion.point * spacing).buffer((erosion.length_mm or 2.0) / 2)
+
+
 def _covered(margin: Margin, erosion: Erosion, spacing: Array) -> Array:
     """Which of the margin's points a reader's erosion lies on or beside."""
     points = np.array(margin.roof or margin.points) * spacing
-    if len(erosion.outline) >= 3:
-        area = shapely.Polygon(np.array(erosion.outline) * spacing)
-        apart = shapely.distance(shapely.points(points), area)
-    else:
-        apart = lengths(points - erosion.point * spacing) - (erosion.length_mm or 2.0) / 2
-    return apart <= max(apart.min(), 0) + 0.15
+    apart = shapely.distance(shapely.points(points), region(erosion, spacing))
+    return apart <= apart.min() + 0.15
 
 
 def _lesion(margin: Margin, run: slice, probability: float, spacing: Array) -> Erosion:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from osteoline.core.anatomy import Anatomy
-from osteoline.core.geometry import Array, fit_similarity, unit
+from osteoline.core.geometry import Array, fit_similarity, similarity, unit
 from osteoline.core.view import View
 
 
@@ -16,5 +16,4 @@ def upright(view: View, points: Array, anatomy: Anatomy) -> tuple[View, Array]:
 
 def pointing(direction: Array) -> Array:
     """The rotation that turns "up" into `direction`."""
-    down, right = unit(direction)
-    return np.array([[-down, right], [-right, -down]])
+    return similarity(*-unit(direction))

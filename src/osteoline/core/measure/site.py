@@ -7,7 +7,7 @@ import numpy as np
 
 from osteoline.core.anatomy import Anatomy
 from osteoline.core.errors import OsteolineError
-from osteoline.core.geometry import Array, close, lengths, oriented, resample, unit
+from osteoline.core.geometry import Array, close, lengths, oriented, resample, similarity, unit
 from osteoline.core.record import Part
 from osteoline.core.view import View
 
@@ -53,7 +53,7 @@ class Site:
 
     def moved(self, axis: Array, origin: Array) -> Self:
         """The site with its rows along `axis`, from another origin."""
-        matrix = np.array([[axis[0], -axis[1]], [axis[1], axis[0]]])
+        matrix = similarity(*axis)
         head, base = ((outline - origin) @ matrix for outline in self.outlines)
         view = self.view.through(matrix, origin)
         return type(self)(view, self.bones, (head, base), self.closed, self.breadth)

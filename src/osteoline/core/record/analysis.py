@@ -31,6 +31,10 @@ class ImageInfo(Record):
     calibration: Calibration | None = None
     sha256: str | None = Field(default=None, description="Of the image file.")
 
+    def may_be(self, shape: tuple[int, ...] | None = None, sha256: str | None = None) -> bool:
+        """Whether this may be that image. What either leaves unstated does not count."""
+        return len({self.shape, shape} - {None}) < 2 and len({self.sha256, sha256} - {None}) < 2
+
 
 class Landmark(Record):
     """A named point on the skeleton."""
@@ -60,6 +64,11 @@ class Bone(Record):
         default_factory=dict,
         description="The shape model's fit (s1) and each snake (s2 to s4), point for point.",
     )
+
+    @property
+    def by_reader(self) -> bool:
+        """Whether a reader drew, changed or pinned it."""
+        return self.edited or bool(self.pins)
 
 
 class Joint(Record):
@@ -106,7 +115,7 @@ class Part(Record):
         return (
             self.automatic is not None
             or any(mark.edited for mark in self.landmarks.values())
-            or any(bone.edited or bone.pins for bone in self.bones.values())
+            or any(bone.by_reader for bone in self.bones.values())
             or any(erosion.by_reader for erosion in self.erosions)
         )
 

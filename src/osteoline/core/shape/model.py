@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from osteoline.core.geometry import MIRROR, Array, as_complex, as_rows, fit_similarity
+from osteoline.core.geometry import MIRROR, Array, as_complex, as_rows, fit_similarity, similarity
 from osteoline.core.shape.modes import ModeRule, principal_modes
 from osteoline.core.shape.procrustes import align_shapes
 
@@ -93,7 +93,7 @@ class ShapeModel:
         curvature += _prior(len(self.modes))
         pull[4:] -= start.weights
         step = np.linalg.solve(curvature, pull)
-        matrix = start.matrix + np.array([[step[0], -step[1]], [step[1], step[0]]])
+        matrix = start.matrix + similarity(*step[:2])
         offset, weights = start.offset + step[2:4], limited(start.weights + step[4:], limit)
         return self.posed(matrix, offset, weights)
 

@@ -10,7 +10,13 @@ from osteoline.core.geometry import Array, cross, lengths
 from osteoline.core.radiograph import Radiograph
 from osteoline.core.record import Analysis, Joint, Margin, Part, as_points
 from osteoline.core.shape.model import ShapeModel
-from osteoline.core.stages.setup import begin, complete, film_view, working_view
+from osteoline.core.stages.setup import (
+    begin,
+    complete,
+    film_view,
+    has_learned_outlines,
+    working_view,
+)
 
 _ARTICULAR_FACING = 0.85
 _MOST_DEFORMITY_MM = 0.55
@@ -57,9 +63,7 @@ def stretches_of(
 ) -> Stretches:
     view = working_view(film_view(radiograph, analysis), part, anatomy)
     # The classifiers know the default snakes; other outlines are read as if they were drawn.
-    return Stretches(
-        view, part, anatomy, shapes, analysis.methods.get("outliner") in ("learned", "taught")
-    )
+    return Stretches(view, part, anatomy, shapes, has_learned_outlines(analysis))
 
 
 def _joint(

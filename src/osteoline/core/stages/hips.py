@@ -51,6 +51,10 @@ def measure_hips(radiograph: Radiograph, analysis: Analysis, anatomy: Anatomy) -
 
 def check_view(analysis: Analysis, anatomy: Anatomy) -> None:
     """Refuse a film whose femurs show but do not fit, as in a lateral or frog-leg view."""
+    # Under a weaker method or a reader's landmarks, a poor fit says nothing about the view.
+    used = analysis.methods.get("locator"), analysis.methods.get("outliner")
+    if anatomy.measures != "hip" or used != ("heatmap", "learned") or analysis.edited:
+        return
     femurs = [part.bones.get(f"FEMUR_{side}") for part in analysis.parts for side in "RL"]
     reasons = {bone.reason for bone in femurs if bone}
     if None not in reasons and reasons - set(HIDDEN):

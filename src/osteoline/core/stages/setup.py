@@ -27,7 +27,7 @@ def begin(radiograph: Radiograph, analysis: Analysis | None, anatomy: Anatomy) -
     if analysis.anatomy != anatomy.name:
         raise OsteolineError(f"the analysis is of a {analysis.anatomy}, not a {anatomy.name}")
     rows, columns = radiograph.pixels.shape
-    if image.shape not in (None, (rows, columns)):
+    if not image.may_be((rows, columns)):
         raise OsteolineError(
             f"the analysis is of an image of {image.shape} pixels, but this one has {rows, columns}"
         )
@@ -39,6 +39,11 @@ def begin(radiograph: Radiograph, analysis: Analysis | None, anatomy: Anatomy) -
     if image.spacing_mm and not image.spacing_source:
         image.spacing_source = USER
     return analysis
+
+
+def has_learned_outlines(analysis: Analysis) -> bool:
+    """Whether the networks' snakes drew its outlines, as the later stages are used to."""
+    return set(analysis.methods.get("outliner", "").split("+")) <= {"learned", "taught"}
 
 
 def film_view(radiograph: Radiograph, analysis: Analysis) -> View:

@@ -4,6 +4,7 @@ from collections import Counter
 
 from osteoline.core.record import ESTIMATED
 from osteoline.core.record.change import Change, Difference, PartChange
+from osteoline.io.table import describe_side
 
 # Magnification alone stays within this.
 _SAME_SIZE = 0.05
@@ -31,9 +32,7 @@ def describe_scale(change: Change) -> str:
 
 def part_name(change: Change, index: int) -> str:
     part = change.parts[index]
-    side = (
-        f"patient's {part.laterality}" if part.laterality else part.side and f"appears {part.side}"
-    )
+    side = describe_side(part.laterality, part.side)
     name = change.anatomy + f" {index + 1}" * (len(change.parts) > 1)
     return f"{name} ({side})" if side else name
 

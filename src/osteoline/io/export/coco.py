@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -11,10 +10,11 @@ import numpy as np
 
 from osteoline.core.geometry import Array, signed_area
 from osteoline.core.record import Analysis, Part
+from osteoline.core.version import VERSION
 from osteoline.io.export.columns import claim
-from osteoline.io.export.items import bundled_anatomy
 from osteoline.io.export.regions import regions, shape_of
 from osteoline.io.files import open_atomically
+from osteoline.io.model_folder import bundled_anatomy
 
 FILE = "coco.json"
 
@@ -89,7 +89,7 @@ class Coco:
 
 @contextmanager
 def open_coco(path: Path) -> Iterator[Coco]:
-    info = {"description": "Osteoline's outlines and landmarks", "version": version("osteoline")}
+    info = {"description": "Osteoline's outlines and landmarks", "version": VERSION}
     with open_atomically(claim(path, '{"info":{"description":"Osteoline')) as file:
         file.write(b'{"info":%b,"licenses":[],"annotations":[' % _json(info))
         yield (coco := Coco(file))

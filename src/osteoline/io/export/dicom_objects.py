@@ -3,7 +3,6 @@
 import warnings
 import zlib
 from collections.abc import Callable
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from pydicom.valuerep import DA, TM
 
 from osteoline.core.errors import OsteolineError
 from osteoline.core.record import Analysis
+from osteoline.core.version import VERSION
 from osteoline.io.files import open_atomically
 
 NAME = "Osteoline"
@@ -55,7 +55,7 @@ def identity(series_number: int, description: str) -> dict[str, Any]:
         "instance_number": 1,
         "manufacturer": NAME,
         "manufacturer_model_name": NAME,
-        "software_versions": version("osteoline"),
+        "software_versions": VERSION,
         "device_serial_number": "none",
         "specific_character_set": "ISO_IR 192",
         "content_qualification": "RESEARCH",

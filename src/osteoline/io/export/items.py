@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
-from osteoline.core.anatomy import Anatomy
 from osteoline.core.geometry import lengths
 from osteoline.core.record import Analysis, Erosion, Joint, Measure, Part
 from osteoline.core.record.reading import Grades, Reading
-from osteoline.io.model_folder import BUNDLED, load_model
+from osteoline.io.model_folder import bundled_anatomy
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ class JointItem(PartItem):
         bones = [self.part.bones[name] for name in self.bones if name in self.part.bones]
         return (
             bool(mark and mark.edited)
-            or any(bone.edited or bone.pins for bone in bones)
+            or any(bone.by_reader for bone in bones)
             or any(one.by_reader for one in self.part.erosions if one.joint == self.name)
         )
 
@@ -78,13 +77,6 @@ class ReadingItem(PartItem):
     reader: str
     grades: Grades
     reading: Reading
-
-
-@cache
-def bundled_anatomy(name: str) -> Anatomy | None:
-    """The name comes from a file, so it is never taken for a path."""
-    known = {path.parent.name for path in BUNDLED.glob("*/anatomy.json")}
-    return load_model(name).anatomy if name in known else None
 
 
 def parts(analysis: Analysis) -> list[PartItem]:

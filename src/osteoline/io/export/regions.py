@@ -9,6 +9,7 @@ from osteoline.core.geometry import Array, arc_positions, lengths
 from osteoline.core.radiograph import check_shape
 from osteoline.core.record import Analysis, Bone
 from osteoline.io.export import items
+from osteoline.io.model_folder import bundled_anatomy
 
 # Of an open outline's length. A shaft that was cut off is narrower, and a mere arc is wider.
 _WIDEST_OPENING = 0.4
@@ -69,13 +70,13 @@ def erosion_name(item: items.LesionItem) -> str:
 
 def regions(analysis: Analysis) -> list[Region]:
     """Without flagged bones, rejected erosions and erosions that have no outline."""
-    anatomy = items.bundled_anatomy(analysis.anatomy)
+    anatomy = bundled_anatomy(analysis.anatomy)
     found = []
     for number, part in enumerate(analysis.parts, 1):
         order = dict.fromkeys([*(anatomy.bones if anatomy else []), *part.bones])
         for index, name in enumerate(order, 1):
             if (bone := part.bones.get(name)) and trusted(bone) and encloses(bone):
-                edited = bone.edited or bool(bone.pins)
+                edited = bone.by_reader
                 found.append(Region(number, "bone", index, name, np.array(bone.outline), edited))
     for item in items.lesions(analysis):
         if len(outline := np.array(item.erosion.outline)) > 2:

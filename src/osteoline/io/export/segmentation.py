@@ -1,7 +1,5 @@
 """Bones and erosions as a DICOM Segmentation."""
 
-from importlib.metadata import version
-
 import highdicom as hd
 import numpy as np
 from pydicom import Dataset
@@ -9,6 +7,7 @@ from pydicom.sr.codedict import codes
 
 from osteoline.core.errors import OsteolineError
 from osteoline.core.record import Analysis
+from osteoline.core.version import VERSION
 from osteoline.io.export.dicom_objects import NAME, identity, own_code, short, tracking_uid
 from osteoline.io.export.regions import Region, regions
 
@@ -49,7 +48,7 @@ def _description(source: Dataset, number: int, region: Region) -> hd.seg.Segment
         *_CATEGORIES[region.kind],
         algorithm_type="SEMIAUTOMATIC" if region.edited else "AUTOMATIC",
         algorithm_identification=hd.AlgorithmIdentificationSequence(
-            NAME, codes.DCM.ArtificialIntelligence, version("osteoline")
+            NAME, codes.DCM.ArtificialIntelligence, VERSION
         ),
         tracking_uid=tracking_uid(source, region.title),
         tracking_id=region.title,

@@ -38,7 +38,7 @@ class Source:
     @cached_property
     def image(self) -> Path:
         image = analysis_file.image_of(self.analysis, self.path)
-        if self.analysis.image.sha256 not in (None, sha256_of(image)):
+        if not self.analysis.image.may_be(sha256=sha256_of(image)):
             raise OsteolineError(f"{self.path}: {image} is not the image that was analyzed")
         return image
 

@@ -88,7 +88,7 @@ class _Groups:
     def bones(self) -> Iterator[Any]:
         for item in items.parts(self.analysis):
             for name, bone in item.part.bones.items():
-                outline, edited = np.array(bone.outline), bone.edited or bool(bone.pins)
+                outline, edited = np.array(bone.outline), bone.by_reader
                 if trusted(bone) and encloses(bone):
                     yield self.group(item, name, BONE, edited, [], outline)
                 elif trusted(bone) and (spacing := self.analysis.image.spacing_mm):

@@ -4,9 +4,19 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from osteoline.core.erosion.marking import totals
-from osteoline.core.record import Erosion
+from osteoline.core.record import Analysis, Erosion
 from osteoline.io.export import items
-from osteoline.io.export.columns import HAND, IMAGE, SIDES, SPACING, VISIT, Column, Table, Value
+from osteoline.io.export.columns import (
+    HAND,
+    IMAGE,
+    SIDES,
+    SPACING,
+    VISIT,
+    Column,
+    Row,
+    Table,
+    Value,
+)
 from osteoline.io.export.items import JointItem, PartItem
 
 
@@ -152,3 +162,8 @@ HANDS = Table(
         Column("model", "The model's version.", lambda item: item.analysis.methods.get("model")),
     ],
 )
+
+
+def joint_rows(analysis: Analysis, image: str) -> list[Row]:
+    """The rows of `joints.csv`; a value that was not measured is None."""
+    return [row | {"image": image} for row in JOINTS.rows(analysis)]

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from osteoline.core.errors import OsteolineError
-from osteoline.core.geometry import Array
+from osteoline.core.geometry import Array, homogeneous
 from osteoline.core.radiograph import Radiograph
 from osteoline.core.record import Analysis
 from osteoline.core.stages.setup import film_view
@@ -37,9 +37,9 @@ class Frame:
 
     @property
     def affine(self) -> Array:
-        """`place` as a 2 x 3 matrix that takes the image's (x, y, 1)."""
+        """`place` as a 3 x 3 matrix that takes the image's (x, y, 1)."""
         origin, right, down = self.place(np.array([[0.0, 0], [0, 1], [1, 0]]))
-        return np.column_stack([right - origin, down - origin, origin])
+        return homogeneous(np.column_stack([right - origin, down - origin]), origin)
 
 
 def display_range(pixels: Array) -> tuple[float, float]:
@@ -53,7 +53,7 @@ class Film:
     """A radiograph with the strokes of its analysis, and the region that may be shown."""
 
     def __init__(self, radiograph: Radiograph, analysis: Analysis, whole: bool = False) -> None:
-        if analysis.image.shape not in (None, radiograph.pixels.shape):
+        if not analysis.image.may_be(radiograph.pixels.shape):
             raise OsteolineError("the analysis is of an image of another size")
         self.analysis, self.whole = analysis, whole
         self.view = film_view(radiograph, analysis)
@@ -104,7 +104,7 @@ class Film:
         inverted = any(part.inverted for part in self.analysis.parts)
         values = replace(frame.view, inverted=inverted).crop(frame.shape, 1)
         coarse, shown = self._region
-        to_coarse = _square(coarse.affine) @ np.linalg.inv(_square(frame.affine))
+        to_coarse = coarse.affine @ np.linalg.inv(frame.affine)
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         weight = cv2.warpAffine(shown, to_coarse[:2], frame.shape[::-1], flags=flags)
         stride = max(min(frame.shape) // 200, 1)
@@ -138,7 +138,3 @@ def _neighbourhood(part: list[Stroke], frame: Frame) -> Array:
 
 def _margins_from(mask: Array) -> Array:
     return cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, 5) / _CELLS_PER_MARGIN
-
-
-def _square(affine: Array) -> Array:
-    return np.vstack([affine, [0, 0, 1]])

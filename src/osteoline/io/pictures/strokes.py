@@ -50,7 +50,7 @@ def strokes(part: Part) -> list[Stroke]:
 
 def _strokes(part: Part) -> Iterator[Stroke]:
     for bone in part.bones.values():
-        colour = colour_of(bone.reliable and not bone.stale, bone.edited or bool(bone.pins))
+        colour = colour_of(bone.reliable and not bone.stale, bone.by_reader)
         yield Stroke(_array(bone.outline), colour, bone.closed and len(bone.outline) > 1)
     for mark in part.landmarks.values():
         yield Stroke(_array([mark.point]), colour_of(mark.reliable, mark.edited))

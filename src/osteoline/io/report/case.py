@@ -13,6 +13,7 @@ from osteoline.core.record.change import Change
 from osteoline.io import table
 from osteoline.io.export import items
 from osteoline.io.export.tables import HANDS, JOINTS
+from osteoline.io.model_folder import bundled_anatomy
 from osteoline.io.pictures.film import Film
 from osteoline.io.pictures.strokes import MEANINGS
 from osteoline.io.report import diagram, figures
@@ -96,7 +97,7 @@ def _visit(film: Film, name: str) -> dict[str, Any]:
 def _part(film: Film, item: items.PartItem) -> dict[str, Any]:
     analysis, joints = item.analysis, items.joints_of(item)
     spots = {joint.name: diagram.damage(joint) for joint in joints}
-    anatomy = items.bundled_anatomy(analysis.anatomy)
+    anatomy = bundled_anatomy(analysis.anatomy)
     return {
         "title": analysis.anatomy.capitalize() + f" {item.number}" * (len(analysis.parts) > 1),
         "sides": table.describe_part(analysis, item.part),

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from osteoline.core.geometry import Array, unit
-from osteoline.io.export.items import JointItem, bundled_anatomy
+from osteoline.io.export.items import JointItem
+from osteoline.io.model_folder import bundled_anatomy
 from osteoline.io.overlay import encode
 from osteoline.io.pictures.film import Film, Frame
 from osteoline.io.pictures.labels import labels

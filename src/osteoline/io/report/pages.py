@@ -1,10 +1,10 @@
 """Filling a template into a file. Whatever goes in is escaped."""
 
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from osteoline.core.version import VERSION
 from osteoline.io.files import open_atomically
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
     )
     environment.filters["number"] = _number
-    environment.globals["version"] = version("osteoline")
+    environment.globals["version"] = VERSION
     return environment
 
 

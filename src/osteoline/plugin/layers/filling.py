@@ -7,7 +7,8 @@ import numpy as np
 from napari.layers import Image, Layer
 
 from osteoline.core.record import Spacing
-from osteoline.io.overlay import EDITED, display_range
+from osteoline.io.pictures.film import display_range
+from osteoline.io.pictures.strokes import EDITED, rgb
 from osteoline.plugin.layers.figures import MARGINS, ROLES, Figure, figures_of, pixels_per_mm
 from osteoline.plugin.study import ROLE, STUDY, Study
 
@@ -112,7 +113,7 @@ def ready_to_add(layer: Layer, study: Study, role: str) -> None:
 
 @cache
 def _rgba(colour: str) -> tuple[float, ...]:
-    return tuple(value / 255 for value in bytes.fromhex(colour[1:] + "ff"))
+    return (*(value / 255 for value in rgb(colour)), 1.0)
 
 
 def _content(study: Study, role: str, figures: list[Figure]) -> tuple[Any, dict[str, Any]]:

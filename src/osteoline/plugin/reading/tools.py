@@ -11,6 +11,7 @@ from osteoline.core.corrections.film import calibrated, with_laterality
 from osteoline.core.errors import OsteolineError
 from osteoline.core.record import Analysis
 from osteoline.core.stages.setup import begin, complete
+from osteoline.options import LATERALITIES
 from osteoline.plugin.controls import Discard, button, guarded, hand_names, label, lay_out, row
 from osteoline.plugin.layers import figures, filling
 from osteoline.plugin.layers.canvas import layer_of
@@ -106,7 +107,7 @@ class Correct(QWidget):
         )
         self.pan = make("Pan and zoom", self._put_down, "Put the tool down")
         self.hand, self.laterality = QComboBox(), QComboBox(toolTip="As the film's marker says")
-        for side in (None, "left", "right"):
+        for side in (None, *LATERALITIES):
             self.laterality.addItem(side or "unknown", side)
         self.ruler = tool(
             "Draw a line",

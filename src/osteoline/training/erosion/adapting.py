@@ -14,6 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 from osteoline.api import classify_erosions, fit_outlines, locate_joints
+from osteoline.core.erosion.marking import region
 from osteoline.core.erosion.paper import Perceptron, Scaling
 from osteoline.core.erosion.texture import deep_strip, look_at
 from osteoline.core.errors import AnatomyNotFoundError, OsteolineError
@@ -28,7 +29,7 @@ from osteoline.io.methods import texture_classifier
 from osteoline.io.model_folder import Model
 from osteoline.training.dataset import Case
 from osteoline.training.erosion.fitting import fit_perceptron
-from osteoline.training.erosion.labels import labelled_joints, region
+from osteoline.training.erosion.labels import labelled_joints
 from osteoline.training.erosion.scenes import lesion_spans, probes
 from osteoline.training.erosion.scoring import ErosionTally
 from osteoline.training.scoring import Figures, start_of
@@ -92,7 +93,7 @@ def adapt_erosions(
 
 
 def _outlined(case: Case, film: Radiograph, model: Model) -> Analysis | None:
-    if case.labels.image.shape not in (None, film.pixels.shape):
+    if not case.labels.image.may_be(film.pixels.shape):
         raise OsteolineError(f"{case.image}: its labels are of an image of another size")
     try:
         start = start_of(case.labels) or locate_joints(film, anatomy=model)
@@ -109,8 +110,11 @@ def _examples(case: Case, model: Model) -> tuple[Array, Array] | None:
     found = classify_erosions(film, outlined, anatomy=model)
     spacing, features, eroded = np.array(found.image.spacing_mm), [], []
     networks = texture_classifier(model).networks
+    sources = {
+        id(p): stretches_of(film, found, p, model.anatomy, model.shapes) for p in found.parts
+    }
     for joint in labelled_joints(found, case.labels):
-        source = stretches_of(film, found, joint.part, model.anatomy, model.shapes)
+        source = sources[id(joint.part)]
         stretches = source.at(joint.name) if joint.name in model.anatomy.joints else ""
         if isinstance(stretches, str) or (joint.eroded and not joint.lesions):
             continue

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import shapely
 
 from osteoline.core.erosion.stretch import REVIEW
 from osteoline.core.errors import OsteolineError
@@ -48,13 +47,6 @@ def erosion_cases(cases: Iterable[Case]) -> list[Case]:
     """The cases to learn erosions from, clean ones included; none if no case places one."""
     cases = [case for case in cases if _is_read(case.labels)]
     return cases if any(p.erosions for case in cases for p in case.labels.parts) else []
-
-
-def region(erosion: Erosion, spacing: Array) -> shapely.Geometry:
-    """The lesion in millimetres; without an outline, a disc as wide as it is long."""
-    if len(erosion.outline) >= 3:
-        return shapely.make_valid(shapely.Polygon(np.array(erosion.outline) * spacing))
-    return shapely.Point(erosion.point * spacing).buffer((erosion.length_mm or 2.0) / 2)
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from osteoline.core.erosion.marking import region
 from osteoline.core.geometry import Array
 from osteoline.core.record import Analysis, Joint
-from osteoline.training.erosion.labels import labelled_joints, region
+from osteoline.training.erosion.labels import labelled_joints
 
 _TOUCHING_MM = 0.5
 

@@ -26,7 +26,7 @@ class Curve:
         path = geometry.close(self.points) if closed else self.points
         arc = geometry.arc_positions(path)
         wanted = np.linspace(trim, 1 - trim, _POINTS, endpoint=not closed) * arc[-1]
-        return geometry.interpolate(path, arc, wanted) @ (1, 1j)
+        return geometry.as_complex(geometry.interpolate(path, arc, wanted))
 
     @property
     def radius(self) -> float:
@@ -54,7 +54,7 @@ def overlay(curve: Curve, reference: Curve, turn: float = 0.0) -> tuple[float, A
     misfits = np.std(own * factors[:, None] - other, axis=1) / np.std(other, axis=1)
     misfits = (misfits + 0.01) * (1 + _TURN_COST * (1 - np.cos(np.angle(factors) - turn)))
     best = misfits.argmin()
-    source, target = (np.column_stack([z[best].real, z[best].imag]) for z in (sources, targets))
+    source, target = (geometry.as_rows(z[best]) for z in (sources, targets))
     return float(misfits[best]), *geometry.fit_similarity(source, target)
 
 

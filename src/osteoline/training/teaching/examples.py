@@ -100,7 +100,7 @@ def examples_of(case: Case) -> Iterator[Example]:
     """The case's parts with their reliable labels, checked against the image."""
     radiograph, image = read(case.image), case.labels.image.model_copy()
     size = radiograph.pixels.shape
-    if image.shape not in (None, size):
+    if not image.may_be(size):
         raise OsteolineError(
             f"{case.source}: it is for an image of {image.shape} pixels,"
             f" but {case.image.name} has {size}"

@@ -2,11 +2,11 @@
 
 import tempfile
 from collections.abc import Mapping, Sequence
-from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 
 from osteoline.core.errors import OsteolineError
+from osteoline.core.version import VERSION
 from osteoline.io.model_folder import load_model
 from osteoline.training.dataset import Case
 from osteoline.training.erosion.labels import coco_cases, erosion_cases
@@ -75,7 +75,7 @@ def train(
     if not folders:
         raise OsteolineError("training needs at least one dataset")
     replaceable_files(Path(output))
-    report = TrainingReport(made_by="osteoline train", version=version("osteoline"))
+    report = TrainingReport(made_by="osteoline train", version=VERSION)
     if coco:
         cases = eroded = coco_cases(folders, Path(coco), meanings or {})
     else:
@@ -116,7 +116,7 @@ def _teach_bones(
     report.anatomy, report.images = learner.anatomy.name, images(examples)
     report.bones = {bone.name: len(bone.examples) for bone in lesson.bones}
     report.automatic_outlines = sum(
-        key in report.bones and bone.reliable and not bone.edited and not bone.pins
+        key in report.bones and bone.reliable and not bone.by_reader
         for case in cases
         if "outliner" in case.labels.methods
         for part in case.labels.parts
