@@ -5,31 +5,31 @@ contributions:
   commands:
     - id: osteoline.analyze_hand
       title: Analyze hand
-      python_name: osteoline.plugin.widgets:AnalyzeHand
+      python_name: osteoline.plugin.stages.widgets:AnalyzeHand
     - id: osteoline.read_study
       title: Read a study
       python_name: osteoline.plugin.reading.widget:ReadStudy
     - id: osteoline.locate_joints
       title: Locate joints
-      python_name: osteoline.plugin.widgets:LocateJoints
+      python_name: osteoline.plugin.stages.widgets:LocateJoints
     - id: osteoline.fit_outlines
       title: Fit bone outlines
-      python_name: osteoline.plugin.widgets:FitOutlines
+      python_name: osteoline.plugin.stages.widgets:FitOutlines
     - id: osteoline.classify_erosions
       title: Classify erosions
-      python_name: osteoline.plugin.widgets:ClassifyErosions
+      python_name: osteoline.plugin.stages.widgets:ClassifyErosions
     - id: osteoline.inspect_joint
       title: Inspect joint
-      python_name: osteoline.plugin.inspector:InspectJoint
+      python_name: osteoline.plugin.inspector.widget:InspectJoint
     - id: osteoline.compare_visits
       title: Compare visits
-      python_name: osteoline.plugin.compare:CompareVisits
+      python_name: osteoline.plugin.compare.widget:CompareVisits
     - id: osteoline.annotate_bone
       title: Annotate a bone
-      python_name: osteoline.plugin.annotate:AnnotateBone
+      python_name: osteoline.plugin.annotate.widget:AnnotateBone
     - id: osteoline.train_model
       title: Train a model
-      python_name: osteoline.plugin.train:TrainModel
+      python_name: osteoline.plugin.train.widget:TrainModel
     - id: osteoline.read
       title: Open a radiograph or an analysis
       python_name: osteoline.plugin.reader:get_reader

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import mkdtemp
 
-from osteoline.io.samples import SYNTHETIC_HAND
+from osteoline.io.radiographs.samples import SYNTHETIC_HAND
 
 os.chdir(mkdtemp(dir="."))
 os.environ["OSTEOLINE_RECOVERY"] = "recovery"

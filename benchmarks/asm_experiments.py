@@ -12,7 +12,7 @@ from osteoline.core.outline.outliner import paper_search
 from osteoline.core.outline.polygon import distances
 from osteoline.core.outline.strip import Strip
 from osteoline.core.shape import modes
-from osteoline.io.model_folder import load_model
+from osteoline.io.model.folder import load_model
 from osteoline.training.dataset import cases
 from osteoline.training.shape_training import learn_bone
 from osteoline.training.specimens import Specimen

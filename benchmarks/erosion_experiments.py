@@ -6,11 +6,11 @@ from harness import data_folder, table
 from osteoline.core.erosion.cleanup import cleaned
 from osteoline.core.erosion.paper import PAPER_FORMS
 from osteoline.core.outline.learned import EDGE_LAYOUT
-from osteoline.io.model_folder import load_model
+from osteoline.io.model.folder import load_model
 from osteoline.training.dataset import cases
 from osteoline.training.erosion.fitting import feature_examples, fit_paper
 from osteoline.training.erosion.scenes import draw_scene
-from osteoline.training.hand_data import HandData
+from osteoline.training.hand.data import HandData
 from osteoline.training.specimens import specimens
 
 data, model, rng = data_folder(__doc__), load_model(), np.random.default_rng(0)

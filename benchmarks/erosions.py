@@ -9,13 +9,13 @@ import osteoline
 from osteoline import Analysis, Part
 from osteoline.core.erosion.stretch import REVIEW
 from osteoline.core.record import Joint
-from osteoline.io.model_folder import load_model
+from osteoline.io.model.folder import load_model
 from osteoline.training.dataset import cases
 from osteoline.training.erosion import lesion_kinds as kinds
-from osteoline.training.erosion.planted_films import with_lesion
 from osteoline.training.erosion.scoring import ErosionTally, auroc, auroc_interval
-from osteoline.training.hand_data import HandData
+from osteoline.training.hand.data import HandData
 from osteoline.training.scoring import start_of
+from osteoline.training.trials.lesions import with_lesion
 
 data, anatomy, rng = data_folder(__doc__), load_model().anatomy, np.random.default_rng(0)
 graded, joints = HandData(data, None), cases(data / "mcp_joints" / "test")

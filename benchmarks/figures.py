@@ -15,8 +15,8 @@ from osteoline.core.geometry import close
 from osteoline.core.locate.frames import pointing
 from osteoline.core.outline.search import boundary_chances
 from osteoline.core.stages.setup import working_view
-from osteoline.io.model_folder import load_model
-from osteoline.io.samples import SYNTHETIC_HAND
+from osteoline.io.model.folder import load_model
+from osteoline.io.radiographs.samples import SYNTHETIC_HAND
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
 model = load_model()

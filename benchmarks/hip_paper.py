@@ -26,7 +26,7 @@ from osteoline.core.record import Landmark
 from osteoline.core.shape.articulated import ProjectingModel
 from osteoline.core.shape.skeleton import Skeleton
 from osteoline.core.view import View
-from osteoline.io.model_folder import load_model
+from osteoline.io.model.folder import load_model
 from osteoline.training.hip import paper as hip_paper
 from osteoline.training.hip.data import HipData, Pelvis
 from osteoline.training.scoring import outline_errors

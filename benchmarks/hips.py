@@ -11,10 +11,10 @@ from osteoline import AnatomyNotFoundError, Radiograph
 from osteoline.core.geometry import lengths
 from osteoline.core.measure.hip_femur import Femur
 from osteoline.training.dataset import cases
-from osteoline.training.films import moved
 from osteoline.training.hip.data import HipData
 from osteoline.training.hip.prosthesis import prosthesis_mask
 from osteoline.training.scoring import outline_errors
+from osteoline.training.trials.layouts import moved
 
 data = data_folder(__doc__)
 tests = HipData(data, Path(__file__).parent.parent / "labels").merged(

@@ -7,9 +7,9 @@ import numpy as np
 from harness import data_folder, table
 
 from osteoline.core.geometry import lengths
-from osteoline.io.model_folder import load_model
-from osteoline.training import scenes
+from osteoline.io.model.folder import load_model
 from osteoline.training.dataset import cases
+from osteoline.training.hand import scenes
 from osteoline.training.llm_training import LlmSettings, train_llm
 
 data, model = data_folder(__doc__) / "hand_landmarks", load_model()

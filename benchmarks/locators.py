@@ -4,7 +4,7 @@ from harness import Timed, data_folder, table
 from peers import DlibLocator
 
 import osteoline
-from osteoline.io.model_folder import load_model
+from osteoline.io.model.folder import load_model
 from osteoline.training.dataset import cases
 from osteoline.training.scoring import score
 

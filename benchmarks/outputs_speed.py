@@ -13,12 +13,12 @@ import numpy as np
 from harness import data_folder, table
 
 import osteoline
-from osteoline.io import overlay
 from osteoline.io.export import coco, masks
 from osteoline.io.export.dicom_objects import write_object
 from osteoline.io.export.results import Results, summarize
 from osteoline.io.export.segmentation import segmentation
 from osteoline.io.export.structured_report import structured_report
+from osteoline.io.pictures import overlay
 
 FILMS = ["dicom/hand.dcm", "hands/adult/IMG0000030.jpg", "hands/ra/both_sharp_028.jpg"]
 PROBE = """<script>addEventListener("load", () => {

@@ -9,10 +9,10 @@ from sklearn.metrics import roc_auc_score
 
 import osteoline
 from osteoline.core.geometry import lengths
-from osteoline.io.model_folder import load_model
+from osteoline.io.model.folder import load_model
 from osteoline.training.dataset import cases
-from osteoline.training.films import moved
-from osteoline.training.hand_data import HELD_OUT_FILMS
+from osteoline.training.hand.data import HELD_OUT_FILMS
+from osteoline.training.trials.layouts import moved
 
 data, names = data_folder(__doc__), load_model().anatomy.names
 

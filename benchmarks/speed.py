@@ -15,7 +15,7 @@ from peers import REFERENCE_SNAKE, skimage_snakes
 
 import osteoline
 from osteoline.core.stages.space import measure_spaces
-from osteoline.io.model_folder import load_model
+from osteoline.io.model.folder import load_model
 
 data = data_folder(__doc__)
 

@@ -10,8 +10,8 @@ import osteoline
 from osteoline.core.annotation.suggestion import Annotation
 from osteoline.core.geometry import resample, unit
 from osteoline.core.record import Bone, as_points
-from osteoline.io.methods import edge_evidence
-from osteoline.io.model_folder import load_model
+from osteoline.io.model.folder import load_model
+from osteoline.io.model.methods import edge_evidence
 from osteoline.training.dataset import cases, unpack
 from osteoline.training.scoring import outline_errors, score
 from osteoline.training.teaching.lesson import train

@@ -20,7 +20,7 @@ from osteoline.core.corrections.parts import stale_bones
 from osteoline.plugin.layers.canvas import layer_of
 from osteoline.plugin.layers.figures import DIMMED, JOINTS, OUTLINES
 from osteoline.plugin.layers.filling import DRAWN
-from osteoline.plugin.workspace import workspace_of
+from osteoline.plugin.state.workspace import workspace_of
 
 # On a busy machine, OSTEOLINE_CLOCK=thread_time counts only the GUI thread's own work.
 CLOCK = getattr(time, os.environ.get("OSTEOLINE_CLOCK", "perf_counter"))

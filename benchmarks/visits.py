@@ -9,8 +9,8 @@ from harness import data_folder, table
 
 import osteoline
 from osteoline.io.analysis_file import SUFFIX, read_case
-from osteoline.io.model_folder import load_model
-from osteoline.training.revisits import retaken, with_joint_moved
+from osteoline.io.model.folder import load_model
+from osteoline.training.trials.revisits import retaken, with_joint_moved
 
 ANATOMY = load_model().anatomy
 PUBLISHED = {"MCP": "1.6 to 1.7", "PIP": "0.9 to 1.0"}

@@ -11,8 +11,8 @@ import osteoline
 from osteoline.core.geometry import lengths
 from osteoline.io.analysis_file import SUFFIX
 from osteoline.training.erosion.lesion_kinds import bite
-from osteoline.training.erosion.planted_films import with_lesion
 from osteoline.training.erosion.planting import random_lesion
+from osteoline.training.trials.lesions import with_lesion
 
 NEAR_MM = 2.5
 

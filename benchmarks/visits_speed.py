@@ -12,7 +12,7 @@ from visits import ANATOMY, analyzed
 import osteoline
 from osteoline.core.stages.space import measure_spaces
 from osteoline.io.change.file import write_results
-from osteoline.training.revisits import retaken
+from osteoline.training.trials.revisits import retaken
 
 if __name__ == "__main__":
     data, rng = data_folder(__doc__), np.random.default_rng(0)

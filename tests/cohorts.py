@@ -13,7 +13,7 @@ from PIL import Image
 
 import osteoline
 from osteoline.cohort.jobs import Outcome
-from osteoline.io.samples import SYNTHETIC_HAND
+from osteoline.io.radiographs.samples import SYNTHETIC_HAND
 
 SPACING = 0.28
 

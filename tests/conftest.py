@@ -8,8 +8,8 @@ from hypothesis import settings
 
 import osteoline
 from osteoline.io.analysis_file import SUFFIX
-from osteoline.io.model_folder import load_model
-from osteoline.io.samples import SYNTHETIC_HAND
+from osteoline.io.model.folder import load_model
+from osteoline.io.radiographs.samples import SYNTHETIC_HAND
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -11,9 +11,9 @@ from osteoline import Analysis, OsteolineError, Radiograph
 from osteoline.core.annotation.suggestion import Annotation
 from osteoline.core.geometry import lengths, resample
 from osteoline.core.outline.polygon import distances
-from osteoline.io.methods import edge_evidence
-from osteoline.io.model_folder import load_model
-from osteoline.plugin.workspace import workspace_of
+from osteoline.io.model.folder import load_model
+from osteoline.io.model.methods import edge_evidence
+from osteoline.plugin.state.workspace import workspace_of
 from osteoline.training.dataset import packed_cases
 
 PICTURE, OUTLINE, _, _ = club(0)

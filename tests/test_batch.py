@@ -16,7 +16,7 @@ from osteoline.cli.main import main
 from osteoline.cohort import film_job
 from osteoline.cohort.batch import analyze_cohort
 from osteoline.core.record.reading import Reading
-from osteoline.io.model_files import BUNDLED
+from osteoline.io.model.files import BUNDLED
 
 
 @pytest.fixture(scope="module")

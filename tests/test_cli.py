@@ -12,7 +12,7 @@ from PIL import Image
 
 import osteoline
 from osteoline.cli.main import main
-from osteoline.io.samples import SYNTHETIC_HAND
+from osteoline.io.radiographs.samples import SYNTHETIC_HAND
 
 
 def run(*arguments):

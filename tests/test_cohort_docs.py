@@ -11,7 +11,7 @@ from test_reading import write_dicom
 
 import osteoline
 from osteoline.cli.main import main
-from osteoline.io.samples import SYNTHETIC_HAND
+from osteoline.io.radiographs.samples import SYNTHETIC_HAND
 
 DOCS = Path(__file__).parent.parent / "docs"
 

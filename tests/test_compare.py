@@ -22,8 +22,8 @@ from osteoline.io.analysis_file import read_case
 from osteoline.io.change.pictures import aligned, subtraction
 from osteoline.io.change.plot import plot_svg
 from osteoline.training.erosion.lesion_kinds import bite
-from osteoline.training.erosion.planted_films import with_lesion
-from osteoline.training.revisits import retaken, with_joint_moved
+from osteoline.training.trials.lesions import with_lesion
+from osteoline.training.trials.revisits import retaken, with_joint_moved
 
 
 @pytest.fixture(scope="module")

@@ -4,9 +4,9 @@ from viewing import dock, settle
 
 import osteoline
 from osteoline.core.corrections.parts import with_part
-from osteoline.plugin.study import Study
-from osteoline.plugin.workspace import workspace_of
-from osteoline.training.revisits import with_joint_moved
+from osteoline.plugin.state.study import Study
+from osteoline.plugin.state.workspace import workspace_of
+from osteoline.training.trials.revisits import with_joint_moved
 
 
 def test_open_films_are_compared_shown_and_saved(

@@ -16,8 +16,8 @@ from osteoline.io.coco_erosions import read_coco_erosions
 from osteoline.training.dataset import Case
 from osteoline.training.erosion.labels import erosion_cases
 from osteoline.training.erosion.lesion_kinds import bite
-from osteoline.training.erosion.planted_films import with_lesion
 from osteoline.training.erosion.scoring import ErosionTally, auroc
+from osteoline.training.trials.lesions import with_lesion
 
 
 def write_coco(path, shapes, size=(40, 60), images=("a.bmp",)):

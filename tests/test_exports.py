@@ -22,8 +22,8 @@ from osteoline.core.record import ImageInfo, Measure, as_points
 from osteoline.io.export.formats import FORMATS, export
 from osteoline.io.export.regions import Region, regions
 from osteoline.io.export.results import Results, summarize
-from osteoline.io.images import sha256_of
-from osteoline.io.samples import SYNTHETIC_HAND
+from osteoline.io.radiographs.reading import sha256_of
+from osteoline.io.radiographs.samples import SYNTHETIC_HAND
 
 IDENTIFIERS = {"PatientName": "Müller^Zoë", "PatientID": "ID7391", "AccessionNumber": "ACC5521"}
 

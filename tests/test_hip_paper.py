@@ -21,7 +21,7 @@ from osteoline.core.outline.appearance import PROFILE_KINDS
 from osteoline.core.shape.articulated import turned
 from osteoline.core.shape.skeleton import Skeleton
 from osteoline.core.view import Pyramid, View
-from osteoline.io.model_folder import BUNDLED, load_model
+from osteoline.io.model.folder import BUNDLED, load_model
 from osteoline.training.hip import class_densities
 from osteoline.training.hip import paper as hip_paper
 from osteoline.training.hip.data import HipData

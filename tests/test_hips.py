@@ -9,9 +9,9 @@ from osteoline import AnatomyNotFoundError, OsteolineError, Radiograph
 from osteoline.cli.main import main
 from osteoline.core.outline.polygon import distances
 from osteoline.training.dataset import cases
-from osteoline.training.films import moved
 from osteoline.training.hip.prosthesis import prosthesis_mask
 from osteoline.training.scoring import outline_errors
+from osteoline.training.trials.layouts import moved
 
 SPACING = (0.32, 0.32)
 

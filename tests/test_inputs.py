@@ -8,7 +8,7 @@ from pydicom.fileset import FileSet
 from test_reading import write_dicom
 
 from osteoline import OsteolineError, read
-from osteoline.io.inputs import gather
+from osteoline.io.radiographs.inputs import gather
 
 STUDY = {"PatientID": "1", "PatientName": "A", "StudyDate": "20240101", "StudyTime": "1200"}
 STUDY |= {"StudyID": "1", "StudyInstanceUID": "1.2", "SeriesInstanceUID": "1.3", "Modality": "CR"}

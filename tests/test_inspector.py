@@ -1,8 +1,8 @@
 from qtpy.QtCore import QPoint
 from viewing import dock, part_of, settle
 
-from osteoline.plugin.study import Study
-from osteoline.plugin.workspace import workspace_of
+from osteoline.plugin.state.study import Study
+from osteoline.plugin.state.workspace import workspace_of
 
 
 def inspector(viewer, qtbot, sample, analysis):

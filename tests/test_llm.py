@@ -6,8 +6,8 @@ from osteoline.core.geometry import lengths
 from osteoline.core.locate import gabor
 from osteoline.core.locate.llm import LlmNets
 from osteoline.core.view import Pyramid, View, grid
-from osteoline.training import scenes
 from osteoline.training.dataset import cases
+from osteoline.training.hand import scenes
 from osteoline.training.llm_training import LlmSettings, neighbour_table, train_llm
 
 

@@ -9,10 +9,10 @@ from osteoline.core.locate import layouts
 from osteoline.core.locate.heatmap_locator import read_with_prior
 from osteoline.core.locate.prior import LandmarkPrior
 from osteoline.core.view import grid
-from osteoline.io.model_folder import load_model
+from osteoline.io.model.folder import load_model
 from osteoline.training.dataset import cases
-from osteoline.training.films import moved, side_by_side
 from osteoline.training.scoring import score
+from osteoline.training.trials.layouts import moved, side_by_side
 
 
 def locate(pixels):

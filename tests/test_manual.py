@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from osteoline.io.samples import SYNTHETIC_HAND
+from osteoline.io.radiographs.samples import SYNTHETIC_HAND
 
 PROJECT = Path(__file__).parent.parent
 PAGES = [*PROJECT.glob("*.md"), *PROJECT.glob("docs/**/*.md"), *PROJECT.glob("labels/*.md")]

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from osteoline import OsteolineError
-from osteoline.io import model_files
-from osteoline.io.model_folder import load_model
+from osteoline.io.model import files as model_files
+from osteoline.io.model.folder import load_model
 
 
 @pytest.fixture

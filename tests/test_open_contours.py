@@ -10,8 +10,8 @@ from osteoline.core.outline.snake import Snake, column_probabilities, run_snakes
 from osteoline.core.outline.strip import Strip
 from osteoline.core.shape.model import ShapeModel
 from osteoline.core.view import Pyramid, View
-from osteoline.io.arrays import load_arrays, save_arrays
-from osteoline.io.model_folder import load_model
+from osteoline.io.model.arrays import load_arrays, save_arrays
+from osteoline.io.model.folder import load_model
 
 BLANK = View(Pyramid(np.zeros((16, 16))))
 

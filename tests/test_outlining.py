@@ -7,7 +7,7 @@ import osteoline
 from osteoline import Analysis, Bone, Landmark, OsteolineError, Part, Radiograph
 from osteoline.core.geometry import unit
 from osteoline.core.outline.polygon import distances
-from osteoline.training.hand_data import HandData
+from osteoline.training.hand.data import HandData
 from osteoline.training.scoring import outline_errors, score
 
 SPACING = np.array([0.14, 0.14])

@@ -17,7 +17,7 @@ from osteoline.core.record.change import (
 )
 from osteoline.core.record.reading import Grades, Reading
 from osteoline.io.export.results import Results, summarize
-from osteoline.io.overlay import write_pictures
+from osteoline.io.pictures.overlay import write_pictures
 
 MARKUP = """<script>alert(1)</script><img src=x onerror=alert(1)> "'&"""
 

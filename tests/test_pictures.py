@@ -7,8 +7,7 @@ import pytest
 
 from osteoline import Analysis, Bone, Landmark, OsteolineError, Part, Radiograph
 from osteoline.core.record import Erosion, ImageInfo, Joint, Measure, Space
-from osteoline.io import overlay
-from osteoline.io.pictures import strokes
+from osteoline.io.pictures import overlay, strokes
 from osteoline.io.pictures.film import Film
 from osteoline.io.pictures.labels import labels
 from osteoline.io.pictures.strokes import MEANINGS

@@ -13,14 +13,14 @@ import osteoline
 from osteoline import OsteolineError, api
 from osteoline.cli.main import main
 from osteoline.core.corrections.parts import is_stale
-from osteoline.io import samples
-from osteoline.plugin.controls import AnatomyChoice, Discard
+from osteoline.io.radiographs import samples
+from osteoline.plugin.controls.basic import AnatomyChoice, Discard
+from osteoline.plugin.controls.joint_table import JointTable
 from osteoline.plugin.layers import figures
 from osteoline.plugin.layers.selection import selection_at
 from osteoline.plugin.reader import read_layers
-from osteoline.plugin.results import JointTable
-from osteoline.plugin.study import Study
-from osteoline.plugin.workspace import workspace_of
+from osteoline.plugin.state.study import Study
+from osteoline.plugin.state.workspace import workspace_of
 
 
 @pytest.fixture

@@ -18,11 +18,11 @@ from osteoline.core.erosion.marking import with_threshold
 from osteoline.core.grading import total
 from osteoline.core.outline.polygon import distances
 from osteoline.io.analysis_file import SUFFIX, sealed
-from osteoline.io.samples import SYNTHETIC_HAND
+from osteoline.io.radiographs.samples import SYNTHETIC_HAND
 from osteoline.plugin.layers.figures import EROSIONS, JOINTS, MARGINS, MEASURES, OUTLINES, RULER
 from osteoline.plugin.reading.cases import find_cases
-from osteoline.plugin.study import Study
-from osteoline.plugin.workspace import workspace_of
+from osteoline.plugin.state.study import Study
+from osteoline.plugin.state.workspace import workspace_of
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ from osteoline.core.erosion.paper import PAPER_FORMS
 from osteoline.core.geometry import normals, oriented, resample
 from osteoline.core.outline.polygon import distances
 from osteoline.core.record import Erosion
-from osteoline.io import methods
-from osteoline.io.model_folder import load_model
+from osteoline.io.model import methods
+from osteoline.io.model.folder import load_model
 from osteoline.options import METHODS
 
 MM = 0.14

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import osteoline
-from osteoline.io.model_folder import BUNDLED
+from osteoline.io.model.folder import BUNDLED
 
 FORMATS = Path(__file__).parent / "formats"
 

@@ -2,7 +2,7 @@ import pytest
 
 import osteoline
 from osteoline import OsteolineError, Radiograph
-from osteoline.io.table import describe
+from osteoline.io.words import describe
 
 
 def test_an_estimate_is_close_on_a_real_hand_and_shows_its_error(data):

@@ -17,7 +17,7 @@ from osteoline import Analysis, AnatomyNotFoundError, Landmark, OsteolineError, 
 from osteoline.cli.main import main
 from osteoline.core.geometry import lengths, oriented, rotation
 from osteoline.core.outline.polygon import distances
-from osteoline.io.model_folder import load_model
+from osteoline.io.model.folder import load_model
 from osteoline.training import self_labelling
 from osteoline.training.dataset import cases, packed_cases
 from osteoline.training.scoring import start_of

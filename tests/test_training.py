@@ -8,10 +8,10 @@ import osteoline
 from osteoline import Analysis, Bone, Landmark, OsteolineError, Part
 from osteoline.core.geometry import lengths
 from osteoline.core.view import grid
-from osteoline.io.model_folder import BUNDLED
+from osteoline.io.model.folder import BUNDLED
 from osteoline.training.dataset import Case
 from osteoline.training.erosion.planting import Lesion, notched, plant
-from osteoline.training.hand_data import HELD_OUT_FILMS, HandData
+from osteoline.training.hand.data import HELD_OUT_FILMS, HandData
 from osteoline.training.hand_model import Recipe
 from osteoline.training.scoring import Scores, outline_errors
 

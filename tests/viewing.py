@@ -5,10 +5,10 @@ from qtpy.QtCore import QPoint, Qt
 from qtpy.QtGui import QKeySequence
 from qtpy.QtTest import QTest
 
-from osteoline.plugin.controls import Status
+from osteoline.plugin.controls.basic import Status
 from osteoline.plugin.layers.canvas import layer_of
 from osteoline.plugin.layers.figures import JOINTS
-from osteoline.plugin.workspace import workspace_of
+from osteoline.plugin.state.workspace import workspace_of
 
 
 def dock(viewer, name):

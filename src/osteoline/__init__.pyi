@@ -9,7 +9,7 @@ from .core.record.change import Change
 from .io.analysis_file import load, save
 from .io.change.file import load_change, save_change
 from .io.export.formats import export
-from .io.images import read
+from .io.radiographs.reading import read
 from .io.report.case import write_report
 from .training.teaching.lesson import train
 from .visits import compare

@@ -12,7 +12,7 @@ from osteoline.core.stages.locate import locate
 from osteoline.core.stages.outline import outline
 from osteoline.core.stages.space import measure_spaces
 from osteoline.core.version import SOFTWARE
-from osteoline.io.model_folder import Model, load_model
+from osteoline.io.model.folder import Model, load_model
 from osteoline.options import DEFAULT_ANATOMY, LATERALITIES
 
 ModelChoice = str | PathLike[str] | Model

@@ -1,6 +1,6 @@
 """The choices that the library, the command and the widgets all offer, each listed once.
 
-`osteoline.io.methods` builds each method from a model folder, and `Model.methods` says which
+`osteoline.io.model.methods` builds each method from a model folder, and `Model.methods` says which
 of them a folder holds.
 """
 

@@ -18,8 +18,8 @@ from osteoline.core.stages.space import measure_spaces
 from osteoline.core.version import SOFTWARE
 from osteoline.core.view import View
 from osteoline.io import analysis_file
-from osteoline.io.images import read
-from osteoline.io.model_folder import Model, bundled_anatomy, load_model
+from osteoline.io.model.folder import Model, bundled_anatomy, load_model
+from osteoline.io.radiographs.reading import read
 from osteoline.options import DEFAULT_ANATOMY
 
 Case = tuple[Radiograph, Analysis]

@@ -28,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from osteoline.io.change.file import write_results
-    from osteoline.io.change.table import describe_change, gives_numbers
+    from osteoline.io.change.words import describe_change, gives_numbers
     from osteoline.io.report.case import write_report
     from osteoline.visits import check_count, compared, open_visit
 

@@ -14,7 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from osteoline.io.analysis_file import SUFFIX, load
-    from osteoline.io.samples import SYNTHETIC_HAND
+    from osteoline.io.radiographs.samples import SYNTHETIC_HAND
 
     batch = Namespace(
         paths=[SYNTHETIC_HAND], spacing=None, start=None, laterality=None, **vars(options)

@@ -20,7 +20,7 @@ def run(options: Namespace) -> int:
     from osteoline.core.radiograph import Radiograph
     from osteoline.core.record import Analysis
     from osteoline.io.analysis_file import SUFFIX
-    from osteoline.io.model_folder import load_model
+    from osteoline.io.model.folder import load_model
     from osteoline.training.erosion.labels import coco_cases
     from osteoline.training.scoring import score
     from osteoline.training.teaching.examples import labelled_cases

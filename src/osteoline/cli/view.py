@@ -46,10 +46,10 @@ def run(options: Namespace) -> int:
         raise OsteolineError("the viewer needs a display, and DISPLAY is not set")
     import napari
 
-    from osteoline.io.model_folder import load_model
+    from osteoline.io.model.folder import load_model
     from osteoline.plugin.reader import read_study
     from osteoline.plugin.reading.cases import find_cases
-    from osteoline.plugin.workspace import workspace_of
+    from osteoline.plugin.state.workspace import workspace_of
 
     # Bad input is refused before a window opens.
     load_model(options.anatomy)

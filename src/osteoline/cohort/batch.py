@@ -21,8 +21,8 @@ from osteoline.io.analysis_file import SUFFIX
 from osteoline.io.change.file import load_change
 from osteoline.io.export.results import Results
 from osteoline.io.files import remove_partial_files
-from osteoline.io.model_files import BUNDLED
-from osteoline.io.model_folder import load_model
+from osteoline.io.model.files import BUNDLED
+from osteoline.io.model.folder import load_model
 from osteoline.options import DEFAULT_ANATOMY
 
 Location = str | PathLike[str]

@@ -11,12 +11,13 @@ from osteoline.core.errors import OsteolineError
 from osteoline.core.radiograph import NotARadiographError, Projection
 from osteoline.core.record import Analysis, Side
 from osteoline.core.stages.space import measure_spaces
-from osteoline.io import analysis_file, overlay
+from osteoline.io import analysis_file
 from osteoline.io.export.results import summarize
-from osteoline.io.images import read, sha256_of
-from osteoline.io.inputs import stem_of
-from osteoline.io.model_folder import Model, bundled_anatomy
-from osteoline.io.table import describe
+from osteoline.io.model.folder import Model, bundled_anatomy
+from osteoline.io.pictures import overlay
+from osteoline.io.radiographs.inputs import stem_of
+from osteoline.io.radiographs.reading import read, sha256_of
+from osteoline.io.words import describe
 
 SETTINGS = "settings"
 

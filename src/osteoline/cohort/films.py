@@ -7,7 +7,7 @@ from pathlib import Path
 
 from osteoline.cohort.manifest import Entry, read_manifest
 from osteoline.core.errors import OsteolineError
-from osteoline.io.inputs import Input, folded, gather, named, stem_of
+from osteoline.io.radiographs.inputs import Input, folded, gather, named, stem_of
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from osteoline.core.errors import OsteolineError
 from osteoline.core.radiograph import NotARadiographError
 from osteoline.core.record import Side
 from osteoline.core.version import SOFTWARE
-from osteoline.io.model_folder import Model, load_model
+from osteoline.io.model.folder import Model, load_model
 
 Status = Literal["analyzed", "compared", "unchanged", "kept", "ignored", "skipped", "failed"]
 

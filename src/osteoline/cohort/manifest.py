@@ -13,7 +13,7 @@ from osteoline.cohort.visit_order import plain, rank_visits
 from osteoline.core.errors import OsteolineError
 from osteoline.core.radiograph import Projection
 from osteoline.core.record import Side
-from osteoline.io.projection import projection_of
+from osteoline.io.radiographs.projection import projection_of
 from osteoline.io.sheets import Sheet, is_workbook, read_sheets
 from osteoline.options import DATE_ORDERS
 

@@ -15,10 +15,10 @@ from osteoline.core.record import Side
 from osteoline.core.record.change import Change
 from osteoline.io import analysis_file
 from osteoline.io.change import file as change_file
-from osteoline.io.change.table import describe_change, gives_numbers
+from osteoline.io.change.words import describe_change, gives_numbers
 from osteoline.io.export.change_tables import CHANGE_TABLES
 from osteoline.io.files import write_atomically
-from osteoline.io.images import read, sha256_of
+from osteoline.io.radiographs.reading import read, sha256_of
 from osteoline.io.report.case import write_report
 from osteoline.visits import check_count, compared
 

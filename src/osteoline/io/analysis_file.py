@@ -14,7 +14,7 @@ from osteoline.core.errors import OsteolineError, first_fault
 from osteoline.core.radiograph import Radiograph
 from osteoline.core.record import Analysis
 from osteoline.io.files import relative_to, write_atomically
-from osteoline.io.images import is_radiograph_file, read
+from osteoline.io.radiographs.reading import is_radiograph_file, read
 
 SUFFIX = ".osteoline.json"
 MAX_BYTES = 50_000_000

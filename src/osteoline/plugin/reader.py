@@ -5,12 +5,12 @@ from pathlib import Path
 
 import napari
 
-from osteoline.io import samples
-from osteoline.io.images import read
-from osteoline.plugin.keeping import open_study
+from osteoline.io.radiographs import samples
+from osteoline.io.radiographs.reading import read
 from osteoline.plugin.layers.filling import LayerData, study_layers
-from osteoline.plugin.study import Study
-from osteoline.plugin.workspace import workspace_of
+from osteoline.plugin.state.keeping import open_study
+from osteoline.plugin.state.study import Study
+from osteoline.plugin.state.workspace import workspace_of
 
 
 def get_reader(path: str | list[str]) -> Callable[[str], list[LayerData]] | None:

@@ -5,10 +5,10 @@ from pathlib import Path
 import napari
 
 from osteoline.core.errors import OsteolineError
-from osteoline.plugin import keeping
 from osteoline.plugin.layers.filling import LayerData
-from osteoline.plugin.study import STUDY
-from osteoline.plugin.workspace import workspace_of
+from osteoline.plugin.state import keeping
+from osteoline.plugin.state.study import STUDY
+from osteoline.plugin.state.workspace import workspace_of
 
 
 def write_layers(path: str, layers: list[LayerData]) -> list[str]:

@@ -2,8 +2,10 @@
 
 import cv2
 import numpy as np
+from scipy.interpolate import RBFInterpolator
 
 from osteoline.core.geometry import Array, rotation
+from osteoline.core.view import grid
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
@@ -83,3 +85,28 @@ def add_edge(image: Array, rng: np.random.Generator, nearest: float) -> None:
     rows, columns = (np.linspace(-1, 1, size, dtype=np.float32) for size in image.shape)
     beyond = rows[:, None] * np.cos(angle) + columns * np.sin(angle) > rng.uniform(nearest, 1)
     image[beyond] = image.min() + np.ptp(image) * rng.choice([-0.3, 0, 0.1, 0.6, 1, 1.6])
+
+
+def beside(first: Array, second: Array, between: Array, towards: Array, softness: float) -> Array:
+    """One picture that shows `second` beyond the line through `between`, facing `towards`."""
+    beyond = (grid(first.shape, 1) - between) @ towards / softness
+    return first + np.clip(beyond + 0.5, 0, 1).astype(np.float32) * (second - first)
+
+
+def cluttered(image: Array, mm_per_pixel: float, rng: np.random.Generator) -> Array:
+    """The picture re-exposed, with side markers and collimator edges."""
+    image = re_expose(image, rng, strength=0.6)
+    if rng.random() < 0.5:
+        add_markers(image, rng, int(rng.integers(1, 4)), 13 / mm_per_pixel)
+    for _ in range(rng.choice([0, 0, 0, 1, 1, 2, 3])):
+        add_edge(image, rng, nearest=0.6)
+    return image
+
+
+def shifts_of(
+    warp: RBFInterpolator, matrix: Array, offset: Array, shape: tuple[int, int], most: float
+) -> Array:
+    """A smooth warp's shift at each pixel of a picture, worked out at every eighth."""
+    sparse = grid((shape[0] // 8, shape[1] // 8), 8) @ matrix.T + offset
+    shift = warp(sparse.reshape(-1, 2)).reshape(sparse.shape)
+    return np.clip(cv2.resize(shift, shape[::-1]), -most, most)

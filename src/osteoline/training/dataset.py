@@ -9,7 +9,7 @@ from osteoline.core.errors import OsteolineError
 from osteoline.core.radiograph import Radiograph
 from osteoline.core.record import Analysis
 from osteoline.io.analysis_file import SUFFIX, image_of, load, save
-from osteoline.io.images import read
+from osteoline.io.radiographs.reading import read
 
 
 @dataclass(frozen=True)

@@ -13,19 +13,19 @@ from osteoline.core.locate.layouts import PATCH_STEPS_MM
 from osteoline.core.outline.learned import SEARCH_LAYOUT, LearnedEvidence
 from osteoline.core.outline.outliner import learned_search
 from osteoline.core.shape.modes import by_variance
-from osteoline.io.arrays import save_arrays
 from osteoline.io.files import write_atomically
-from osteoline.io.methods import heatmap_locator
-from osteoline.io.model_folder import BUNDLED, Model
-from osteoline.training import scenes
+from osteoline.io.model.arrays import save_arrays
+from osteoline.io.model.folder import BUNDLED, Model
+from osteoline.io.model.methods import heatmap_locator
 from osteoline.training.dataset import Case
 from osteoline.training.erosion.fitting import feature_examples, fit_paper, fit_perceptron
 from osteoline.training.erosion.scenes import draw_scene
-from osteoline.training.hand_data import HandData
-from osteoline.training.landmark_statistics import calibrate, learn_prior
+from osteoline.training.hand import scenes
+from osteoline.training.hand.data import HandData
+from osteoline.training.hand.scenes import Hand
+from osteoline.training.hand.statistics import calibrate, learn_prior
 from osteoline.training.llm_training import train_llm
 from osteoline.training.rebuild import rebuild
-from osteoline.training.scenes import Hand
 from osteoline.training.shape_training import corresponding, learn_bone
 from osteoline.training.specimens import Source, Specimen, pick, specimens, with_fits
 
@@ -43,7 +43,7 @@ class Recipe:
         self.anatomy = Model(folder).anatomy
 
     def finder(self) -> None:
-        from osteoline.training.networks.locators import train_finder
+        from osteoline.training.hand.locators import train_finder
 
         others = self.data.public("pelvis") + self.data.public("metacarpals")[::4]
         films = [case.read().view for case in others + self.data.public("mcp_joints")[::150]]
@@ -51,7 +51,7 @@ class Recipe:
         self._two_rounds("finder", train, self._rough_hands(), (6000, 8000), 2e-3)
 
     def coarse(self) -> None:
-        from osteoline.training.networks.locators import train_coarse
+        from osteoline.training.hand.locators import train_coarse
 
         train = partial(train_coarse, anatomy=self.anatomy)
         self._two_rounds("coarse", train, self._rough_hands(), (7000, 9000), 2e-3)
@@ -70,7 +70,7 @@ class Recipe:
         self._finish_patches(public + self._hands(self.data.landmark_validation, 0.3), own)
 
     def _patch_trainer(self, name: str) -> Callable[..., bytes]:
-        from osteoline.training.networks.locators import train_patches
+        from osteoline.training.hand.locators import train_patches
 
         # Networks that are trained differently err differently, which their mean gains from.
         jitter = {"steady": (0.05, 0.07, 0.03), "middle": (0.1, 0.09, 0.04)}.get(
@@ -113,7 +113,7 @@ class Recipe:
         save_arrays(self.folder / "profiles.npz", profiles)
 
     def evidence(self) -> None:
-        from osteoline.training.networks.evidence import EDGE, SEARCH, train_evidence
+        from osteoline.training.hand.evidence import EDGE, SEARCH, train_evidence
 
         sources = [
             (self._bones(self.data.joints), 0.62),

@@ -10,10 +10,10 @@ import numpy as np
 
 from osteoline.core.anatomy import Anatomy
 from osteoline.core.geometry import Array
-from osteoline.io.arrays import save_arrays
 from osteoline.io.files import write_atomically
-from osteoline.io.methods import heatmap_locator
-from osteoline.io.model_folder import BUNDLED, Model
+from osteoline.io.model.arrays import save_arrays
+from osteoline.io.model.folder import BUNDLED, Model
+from osteoline.io.model.methods import heatmap_locator
 from osteoline.training.hip import paper as hip_paper
 from osteoline.training.hip import shapes as hip_shapes
 from osteoline.training.hip.data import VALIDATION, HipData, Pelvis

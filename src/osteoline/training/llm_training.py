@@ -13,7 +13,7 @@ from osteoline.core.locate.llm import LlmNets
 from osteoline.core.locate.llm_locator import Iteration, LlmLocator, VisualStep
 from osteoline.core.view import View
 from osteoline.training import augment
-from osteoline.training.scenes import Hand
+from osteoline.training.hand.scenes import Hand
 
 
 @dataclass(frozen=True)

@@ -21,9 +21,9 @@ from osteoline.core.stages.locate import FilmLocator, locate
 from osteoline.core.stages.outline import outline
 from osteoline.core.stages.setup import film_view, working_view
 from osteoline.io.analysis_file import SUFFIX, load
-from osteoline.io.images import is_radiograph_file, read
-from osteoline.io.methods import heatmap_locator
-from osteoline.io.model_folder import Model, load_model
+from osteoline.io.model.folder import Model, load_model
+from osteoline.io.model.methods import heatmap_locator
+from osteoline.io.radiographs.reading import is_radiograph_file, read
 from osteoline.training import augment
 from osteoline.training.dataset import Case, write_pack
 

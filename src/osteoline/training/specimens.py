@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from osteoline.core.anatomy import Anatomy
-from osteoline.core.geometry import MIRROR, Array, normals, oriented, resample, spline, unit
+from osteoline.core.geometry import MIRROR, Array, oriented, resample, spline, unit
 from osteoline.core.outline.search import Search
 from osteoline.core.record import Part
 from osteoline.core.view import Pyramid, View
@@ -58,20 +58,6 @@ def pick(sources: list[Source], rng: np.random.Generator) -> Specimen:
     shares = np.array([share for _, share in sources])
     bones = sources[rng.choice(len(sources), p=shares / shares.sum())][0]
     return bones[rng.integers(len(bones))]
-
-
-def lesion_sites(bone: Specimen, anatomy: Anatomy) -> Array:
-    """The indices of the outline's points beside a joint, where erosions begin."""
-    spec = anatomy.bones[bone.name]
-    along = bone.outline @ bone.axis * bone.pixel_mm
-    sideways = np.abs(normals(bone.outline, bone.closed, 4) @ bone.axis) < 0.85
-    near = np.zeros(len(along), bool)
-    for joint, end in zip(spec.ends, bone.ends @ bone.axis * bone.pixel_mm, strict=True):
-        if joint in anatomy.joints:
-            near |= np.abs(along - end) < 0.9 * anatomy.joints[joint].margins_mm[bone.name]
-    if not bone.closed:
-        near[:10] = near[-10:] = False
-    return np.flatnonzero(near & sideways)
 
 
 def with_fits(bone: Specimen, search: Search) -> Specimen:

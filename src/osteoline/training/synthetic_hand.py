@@ -29,10 +29,10 @@ from osteoline.core.record import (
 )
 from osteoline.core.view import View, grid
 from osteoline.io import analysis_file
-from osteoline.io.model_folder import load_model
+from osteoline.io.model.folder import load_model
 from osteoline.training.dataset import Case
 from osteoline.training.erosion.planting import Lesion, notched, plant
-from osteoline.training.scenes import upright_part
+from osteoline.training.hand.scenes import upright_part
 from osteoline.training.shape_training import corresponding
 from osteoline.training.specimens import specimens
 

@@ -12,7 +12,7 @@ from osteoline.io.change.plot import plot_svg
 from osteoline.io.change.sheets import Sheets
 from osteoline.io.export.changes import write_change_tables
 from osteoline.io.files import relative_to, write_atomically
-from osteoline.io.overlay import encode
+from osteoline.io.pictures.overlay import encode
 
 NAME = "change.json"
 _SHEET, _FLICKER, _PLOT = ".subtraction.png", ".flicker.gif", ".plot.svg"

@@ -5,7 +5,7 @@ from html import escape
 import numpy as np
 
 from osteoline.core.record.change import Change, Difference
-from osteoline.io.change.table import describe_difference, describe_scale
+from osteoline.io.change.words import describe_difference, describe_scale
 
 _WIDTH, _HEIGHT = 190, 125
 _LEFT, _RIGHT, _TOP, _BOTTOM = 40, 176, 36, 100

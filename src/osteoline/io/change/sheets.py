@@ -11,7 +11,7 @@ from osteoline.core.geometry import Array
 from osteoline.core.radiograph import Radiograph
 from osteoline.core.record.change import Change
 from osteoline.io.change.pictures import LEGEND, SHAPE, CloseUp, subtracted
-from osteoline.io.change.table import describe_difference, describe_scale
+from osteoline.io.change.words import describe_difference, describe_scale
 
 _LINE = 18
 _TILES_ACROSS = 5

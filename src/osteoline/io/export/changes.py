@@ -5,7 +5,7 @@ from pathlib import Path
 from osteoline.core.record.change import Change
 from osteoline.io.export.change_tables import CHANGE_TABLES, with_images
 from osteoline.io.export.results import write_dictionary
-from osteoline.io.inputs import named
+from osteoline.io.radiographs.inputs import named
 
 
 def write_change_tables(folder: Path, change: Change) -> None:

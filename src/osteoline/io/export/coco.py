@@ -14,7 +14,7 @@ from osteoline.core.version import VERSION
 from osteoline.io.export.columns import claim
 from osteoline.io.export.regions import regions, shape_of
 from osteoline.io.files import open_atomically
-from osteoline.io.model_folder import bundled_anatomy
+from osteoline.io.model.folder import bundled_anatomy
 
 FILE = "coco.json"
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from osteoline.core.errors import OsteolineError
-from osteoline.io import overlay
 from osteoline.io.export import DEFAULT_FORMATS, FORMATS, coco, masks
 from osteoline.io.export.results import Results, summarize, write_dictionary
 from osteoline.io.export.sources import BatchVisits, Source, find
 from osteoline.io.export.tables import JOINTS
 from osteoline.io.files import open_atomically
-from osteoline.io.images import is_dicom
+from osteoline.io.pictures import overlay
+from osteoline.io.radiographs.reading import is_dicom
 from osteoline.io.report.case import write_report
 from osteoline.io.report.cohort import REPORT_SUFFIX
 

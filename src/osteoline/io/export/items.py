@@ -9,7 +9,7 @@ import numpy as np
 from osteoline.core.geometry import lengths
 from osteoline.core.record import Analysis, Erosion, Joint, Measure, Part
 from osteoline.core.record.reading import Grades, Reading
-from osteoline.io.model_folder import bundled_anatomy
+from osteoline.io.model.folder import bundled_anatomy
 
 
 @dataclass(frozen=True)

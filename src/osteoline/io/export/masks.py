@@ -8,7 +8,7 @@ from osteoline.core.record import Analysis
 from osteoline.io.export.columns import IMAGE, Column, Table
 from osteoline.io.export.regions import Region, regions, shape_of
 from osteoline.io.files import write_atomically
-from osteoline.io.overlay import LABELS_SUFFIX, encode
+from osteoline.io.pictures.overlay import LABELS_SUFFIX, encode
 
 SUFFIXES = {"bone": f".bones{LABELS_SUFFIX}", "erosion": f".erosions{LABELS_SUFFIX}"}
 

@@ -9,7 +9,7 @@ from osteoline.core.geometry import Array, arc_positions, lengths
 from osteoline.core.radiograph import check_shape
 from osteoline.core.record import Analysis, Bone
 from osteoline.io.export import items
-from osteoline.io.model_folder import bundled_anatomy
+from osteoline.io.model.folder import bundled_anatomy
 
 # Of an open outline's length. A shaft that was cut off is narrower, and a mere arc is wider.
 _WIDEST_OPENING = 0.4

@@ -8,7 +8,7 @@ import numpy as np
 from osteoline.core.geometry import Array
 from osteoline.io.pictures.film import Film
 from osteoline.io.pictures.strokes import EDITED, MEANINGS, rgb
-from osteoline.io.table import describe_limits, describe_part, describe_spacing, measure_notes
+from osteoline.io.words import describe_limits, describe_part, describe_spacing, measure_notes
 
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 

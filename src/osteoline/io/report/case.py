@@ -10,10 +10,10 @@ from osteoline.core.errors import OsteolineError
 from osteoline.core.radiograph import Radiograph
 from osteoline.core.record import Analysis
 from osteoline.core.record.change import Change
-from osteoline.io import table
+from osteoline.io import words
 from osteoline.io.export import items
 from osteoline.io.export.tables import HANDS, JOINTS
-from osteoline.io.model_folder import bundled_anatomy
+from osteoline.io.model.folder import bundled_anatomy
 from osteoline.io.pictures.film import Film
 from osteoline.io.pictures.strokes import MEANINGS
 from osteoline.io.report import diagram, figures
@@ -84,8 +84,8 @@ def _visit(film: Film, name: str) -> dict[str, Any]:
         "file": Path(analysis.image.file or name).name,
         "analysis": analysis,
         "flags": flags(analysis),
-        "spacing": table.describe_spacing(analysis.image),
-        "limits": table.describe_limits(analysis),
+        "spacing": words.describe_spacing(analysis.image),
+        "limits": words.describe_limits(analysis),
         "methods": {key: analysis.methods[key] for key in _METHODS if key in analysis.methods},
         "overview": figures.overview(film),
         "whole": film.whole,
@@ -100,9 +100,9 @@ def _part(film: Film, item: items.PartItem) -> dict[str, Any]:
     anatomy = bundled_anatomy(analysis.anatomy)
     return {
         "title": analysis.anatomy.capitalize() + f" {item.number}" * (len(analysis.parts) > 1),
-        "sides": table.describe_part(analysis, item.part),
+        "sides": words.describe_part(analysis, item.part),
         "record": item.part,
-        "notes": table.measure_notes(item.part),
+        "notes": words.measure_notes(item.part),
         "totals": HANDS.row(item),
         "diagram": diagram.diagram(anatomy, item.part.side, spots, diagram.DAMAGE),
         "remarks": by_reason(

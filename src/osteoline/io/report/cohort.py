@@ -7,10 +7,10 @@ from urllib.parse import quote
 from osteoline.core.record import Analysis
 from osteoline.core.record.change import Change
 from osteoline.io.export.columns import Row
-from osteoline.io.overlay import picture_paths
+from osteoline.io.pictures.overlay import picture_paths
 from osteoline.io.report.flags import doubts, flags
 from osteoline.io.report.pages import write_page
-from osteoline.io.table import describe_spacing
+from osteoline.io.words import describe_spacing
 
 FILE, REPORT_SUFFIX = "index.html", ".report.html"
 OPENING = "<!DOCTYPE html><!-- Osteoline -->"

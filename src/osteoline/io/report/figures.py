@@ -8,10 +8,10 @@ import numpy as np
 
 from osteoline.core.geometry import Array, unit
 from osteoline.io.export.items import JointItem
-from osteoline.io.model_folder import bundled_anatomy
-from osteoline.io.overlay import encode
+from osteoline.io.model.folder import bundled_anatomy
 from osteoline.io.pictures.film import Film, Frame
 from osteoline.io.pictures.labels import labels
+from osteoline.io.pictures.overlay import encode
 from osteoline.io.pictures.strokes import Stroke
 
 _OVERVIEW_SIDE = 1400

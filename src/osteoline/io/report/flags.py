@@ -1,7 +1,7 @@
 """What a person should check in an analysis, in words."""
 
 from osteoline.core.record import Analysis, Part
-from osteoline.io.model_folder import bundled_anatomy
+from osteoline.io.model.folder import bundled_anatomy
 
 
 def flags(analysis: Analysis) -> list[str]:

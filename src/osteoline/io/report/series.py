@@ -7,8 +7,8 @@ from osteoline.core.radiograph import Radiograph
 from osteoline.core.record.change import Change
 from osteoline.io.change.pictures import LEGEND, CloseUp, subtracted
 from osteoline.io.change.plot import plot_svg
-from osteoline.io.change.table import describe_change
-from osteoline.io.model_folder import bundled_anatomy
+from osteoline.io.change.words import describe_change
+from osteoline.io.model.folder import bundled_anatomy
 from osteoline.io.report import diagram
 from osteoline.io.report.figures import data_address
 from osteoline.io.report.flags import by_reason

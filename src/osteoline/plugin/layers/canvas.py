@@ -27,7 +27,7 @@ from osteoline.plugin.layers.figures import (
     pixels_per_mm,
 )
 from osteoline.plugin.layers.filling import DRAWN
-from osteoline.plugin.study import ROLE, STUDY, Study
+from osteoline.plugin.state.study import ROLE, STUDY, Study
 
 _TURN_SECONDS = 0.03
 _RETRY_MILLISECONDS = 50

@@ -3,7 +3,7 @@
 import numpy as np
 from napari.layers import Image, Layer
 
-from osteoline.plugin.study import Study
+from osteoline.plugin.state.study import Study
 
 _COVERED = "osteoline_was_visible"
 

@@ -13,7 +13,7 @@ from osteoline.core.errors import OsteolineError
 from osteoline.core.geometry import Array, lengths
 from osteoline.core.record import Analysis
 from osteoline.plugin.layers.figures import EROSIONS, JOINTS, OUTLINES, PINS, Figure, figures_of
-from osteoline.plugin.study import STUDY
+from osteoline.plugin.state.study import STUDY
 
 EDITABLE = {JOINTS: "a landmark", OUTLINES: "an outline", PINS: "a pin", EROSIONS: "an erosion"}
 

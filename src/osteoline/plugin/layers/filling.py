@@ -10,7 +10,7 @@ from osteoline.core.record import Spacing
 from osteoline.io.pictures.film import display_range
 from osteoline.io.pictures.strokes import EDITED, rgb
 from osteoline.plugin.layers.figures import MARGINS, ROLES, Figure, figures_of, pixels_per_mm
-from osteoline.plugin.study import ROLE, STUDY, Study
+from osteoline.plugin.state.study import ROLE, STUDY, Study
 
 LayerData = tuple[Any, dict[str, Any], str]
 

@@ -10,7 +10,7 @@ from osteoline.core.record import Point
 from osteoline.plugin.layers import filling
 from osteoline.plugin.layers.canvas import layer_of
 from osteoline.plugin.layers.figures import RULER
-from osteoline.plugin.study import ROLE, STUDY, Study
+from osteoline.plugin.state.study import ROLE, STUDY, Study
 
 _FILLED_SHARE = 0.95
 

@@ -5,10 +5,10 @@ from pathlib import Path
 from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QCheckBox, QFileDialog, QListWidget, QWidget
 
-from osteoline.plugin.controls import AnatomyChoice, button, label, lay_out, row
+from osteoline.plugin.controls.basic import AnatomyChoice, button, label, lay_out, row
 from osteoline.plugin.reading.cases import Case, is_writable
 from osteoline.plugin.reading.worklist import Worklist
-from osteoline.plugin.workspace import Workspace
+from osteoline.plugin.state.workspace import Workspace
 
 
 class CaseList(QWidget):

@@ -10,12 +10,12 @@ from osteoline.core.errors import OsteolineError
 from osteoline.core.record import Analysis
 from osteoline.io import analysis_file
 from osteoline.io.analysis_file import SUFFIX
-from osteoline.io.images import read
-from osteoline.io.inputs import gather
-from osteoline.io.model_folder import load_model
+from osteoline.io.model.folder import load_model
+from osteoline.io.radiographs.inputs import gather
+from osteoline.io.radiographs.reading import read
 from osteoline.io.report.flags import doubts
-from osteoline.plugin.keeping import open_study
-from osteoline.plugin.study import Study
+from osteoline.plugin.state.keeping import open_study
+from osteoline.plugin.state.study import Study
 
 
 @dataclass(eq=False)

@@ -13,9 +13,9 @@ from osteoline.core.errors import OsteolineError
 from osteoline.core.grading import SCALES, agreement, total
 from osteoline.core.record import Analysis, Part
 from osteoline.core.record.reading import Grades
-from osteoline.plugin.controls import bind, button, hand_names, label, lay_out, row
+from osteoline.plugin.controls.basic import bind, button, hand_names, label, lay_out, row
 from osteoline.plugin.reading.worklist import Worklist
-from osteoline.plugin.workspace import Workspace
+from osteoline.plugin.state.workspace import Workspace
 
 # Each scale has a column of sites and, beside it, a column of grades.
 _CELLS = {

@@ -12,11 +12,19 @@ from osteoline.core.errors import OsteolineError
 from osteoline.core.record import Analysis
 from osteoline.core.stages.setup import begin, complete
 from osteoline.options import LATERALITIES
-from osteoline.plugin.controls import Discard, button, guarded, hand_names, label, lay_out, row
+from osteoline.plugin.controls.basic import (
+    Discard,
+    button,
+    guarded,
+    hand_names,
+    label,
+    lay_out,
+    row,
+)
+from osteoline.plugin.controls.joint_table import JointTable
 from osteoline.plugin.layers import figures, filling
 from osteoline.plugin.layers.canvas import layer_of
-from osteoline.plugin.results import JointTable
-from osteoline.plugin.workspace import Workspace
+from osteoline.plugin.state.workspace import Workspace
 
 _KEYS = "PgDn, PgUp: case. J, K: joint. Y, N: accept, reject. H: overlay. M: mark as read."
 

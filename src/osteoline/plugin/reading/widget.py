@@ -11,7 +11,7 @@ from qtpy.QtWidgets import QCheckBox, QDockWidget, QLineEdit, QSizePolicy, QTabW
 from osteoline.core.corrections.film import with_reading
 from osteoline.core.errors import OsteolineError
 from osteoline.core.record.reading import Reading
-from osteoline.plugin.controls import (
+from osteoline.plugin.controls.basic import (
     Status,
     bind,
     button,
@@ -21,12 +21,12 @@ from osteoline.plugin.controls import (
     row,
     scrolled,
 )
-from osteoline.plugin.keeping_bar import Keeping
+from osteoline.plugin.controls.keeping_bar import Keeping
 from osteoline.plugin.reading.case_list import CaseList
 from osteoline.plugin.reading.scoring import ScoreForm
 from osteoline.plugin.reading.tools import Correct, Review
 from osteoline.plugin.reading.worklist import Worklist
-from osteoline.plugin.workspace import workspace_of
+from osteoline.plugin.state.workspace import workspace_of
 
 
 class ReadStudy(QWidget):

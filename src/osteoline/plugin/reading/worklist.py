@@ -13,9 +13,9 @@ from osteoline.core.errors import OsteolineError
 from osteoline.core.radiograph import Radiograph
 from osteoline.core.record import Analysis
 from osteoline.plugin.reading.cases import Case, find_cases, prepared
-from osteoline.plugin.study import Study
-from osteoline.plugin.tasks import Task
-from osteoline.plugin.workspace import Workspace
+from osteoline.plugin.state.study import Study
+from osteoline.plugin.state.tasks import Task
+from osteoline.plugin.state.workspace import Workspace
 
 
 class Worklist:

@@ -23,10 +23,10 @@ from osteoline.core.network import logistic
 from osteoline.core.radiograph import Radiograph
 from osteoline.core.record import Analysis
 from osteoline.core.stages.classify import stretches_of
-from osteoline.io.arrays import save_arrays
 from osteoline.io.files import write_atomically
-from osteoline.io.methods import texture_classifier
-from osteoline.io.model_folder import Model
+from osteoline.io.model.arrays import save_arrays
+from osteoline.io.model.folder import Model
+from osteoline.io.model.methods import texture_classifier
 from osteoline.training.dataset import Case
 from osteoline.training.erosion.fitting import fit_perceptron
 from osteoline.training.erosion.labels import labelled_joints

@@ -55,6 +55,16 @@ class BoneEnd:
         return outline[index] - outwards_at(outline, index) * depth_mm / self.bone.pixel_mm
 
 
+def joints_in_view(bone: Specimen, anatomy: Anatomy) -> list[str]:
+    """The joints at whose end of the bone a lesion can be planted."""
+    on_image = np.all((bone.ends >= 0) & (bone.ends < bone.pixels.shape), axis=1)
+    return [
+        joint
+        for joint, seen in zip(anatomy.bones[bone.name].ends, on_image, strict=True)
+        if joint in anatomy.joints and seen and BoneEnd.at(bone, joint, anatomy).usable
+    ]
+
+
 def bite(rng: np.random.Generator, end: BoneEnd, radius_mm: float) -> Lesion:
     """A marginal erosion seen in profile: round or scalloped, open or with overhanging edges."""
     sites = end.bare if rng.random() < 0.87 else end.articular

@@ -12,7 +12,7 @@ from osteoline.core.outline.given import from_outline
 from osteoline.core.outline.outliner import Outliner
 from osteoline.core.outline.strip import Strip
 from osteoline.training import augment
-from osteoline.training.erosion.lesion_kinds import BoneEnd, any_lesion
+from osteoline.training.erosion.lesion_kinds import BoneEnd, any_lesion, joints_in_view
 from osteoline.training.erosion.lookalikes import LOOKALIKES
 from osteoline.training.erosion.planting import Lesion, plant, texture
 from osteoline.training.specimens import Specimen
@@ -48,11 +48,7 @@ def draw_scene(
 ) -> Scene | None:
     """Lesions go into `lesion_share` of the bones' ends. None if no end of the bone can be read."""
     bone = replace(intact, pixels=intact.pixels.copy(), outline=intact.outline.copy())
-    joints = [
-        joint
-        for joint, on_image in zip(anatomy.bones[bone.name].ends, _on_image(bone), strict=True)
-        if joint in anatomy.joints and on_image and BoneEnd.at(bone, joint, anatomy).usable
-    ]
+    joints = joints_in_view(bone, anatomy)
     lesions = []
     for joint in joints:
         end = BoneEnd.at(bone, joint, anatomy)
@@ -77,10 +73,6 @@ def draw_scene(
     surface[~strip.on_image | (np.abs(surface) > 3)] = np.nan
     stretches = [stretch_of(bone.name, joint, strip, snakes, anatomy) for joint in joints]
     return Scene(stretches, surface, *_planted_spans(strip, surface, lesions))
-
-
-def _on_image(bone: Specimen) -> Array:
-    return np.all((bone.ends >= 0) & (bone.ends < bone.pixels.shape), axis=1)
 
 
 def _or_plain(rng: np.random.Generator) -> np.random.Generator | None:

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from osteoline.core import geometry
 from osteoline.core.anatomy import Anatomy
@@ -19,8 +17,7 @@ from osteoline.core.view import View
 from osteoline.training import augment
 from osteoline.training.hip import scenes as hip_scenes
 from osteoline.training.hip.data import Pelvis
-from osteoline.training.networks.evidence import column_loss
-from osteoline.training.networks.locators import finder_loss, heatmap_loss
+from osteoline.training.networks.losses import column_loss, finder_loss, heatmap_loss, patch_loss
 from osteoline.training.networks.unet import UNet, train
 
 _FEMUR_SHARE = 0.4
@@ -61,11 +58,8 @@ def train_patch(pelvises: list[Pelvis], anatomy: Anatomy, run: Run) -> bytes:
         pelvis, step = pelvises[index], anatomy.looks[0].step
         return *hip_scenes.draw_patch(pelvis, pelvis.points[mark], MIRROR, step, rng), heads[mark]
 
-    def loss(output: Tensor, cells: Tensor, channels: Tensor) -> Tensor:
-        return heatmap_loss(output[torch.arange(len(output)), channels][:, None], cells[:, None])
-
     network = UNet(2, heads.max() + 1, (32, 48, 80, 112))
-    return train(network, sample, loss, run.steps, 48, run.checkpoint, run.rate)
+    return train(network, sample, patch_loss, run.steps, 48, run.checkpoint, run.rate)
 
 
 @dataclass(frozen=True)

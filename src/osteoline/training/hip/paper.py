@@ -20,7 +20,7 @@ from osteoline.core.shape.model import ShapeModel
 from osteoline.core.shape.modes import by_variance
 from osteoline.core.shape.skeleton import CLASS_POINTS, SIDES, Contour, Skeleton
 from osteoline.core.view import View
-from osteoline.io.arrays import save_arrays
+from osteoline.io.model.arrays import save_arrays
 from osteoline.training.hip.class_densities import (
     Unmixing,
     coarse,

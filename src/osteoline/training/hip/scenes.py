@@ -4,14 +4,14 @@ import numpy as np
 from scipy.interpolate import RBFInterpolator
 
 from osteoline.core.anatomy import Anatomy
-from osteoline.core.geometry import Array, lengths, rotation, unit
+from osteoline.core.geometry import Array, rotation
 from osteoline.core.locate import finder, layouts
 from osteoline.core.locate.heatmaps import contrast_channels
 from osteoline.core.view import View, grid
-from osteoline.training import augment, scenes
+from osteoline.training import augment
+from osteoline.training.finder_examples import SHAPE, FinderTruth, anywhere_on, noise
 from osteoline.training.hip.data import Pelvis
 from osteoline.training.hip.prosthesis import prosthesis_mask
-from osteoline.training.scenes import shifts_of
 
 _FEMUR = ("HEAD", "TROCHANTER", "LESSER_TROCHANTER")
 
@@ -52,7 +52,9 @@ def render(
         # Smoothed, so that neighbouring landmarks cannot fold the picture between them.
         forward = RBFInterpolator(before, after - before, smoothing=300)
         after = before + forward(before)
-        where += shifts_of(RBFInterpolator(after, before - after), matrix, offset, shape, 60)
+        where += augment.shifts_of(
+            RBFInterpolator(after, before - after), matrix, offset, shape, 60
+        )
         points = after[: len(points)]
     step = float(np.sqrt(abs(np.linalg.det(matrix))))
     low, high = np.percentile(pelvis.view.crop((20, 20), 8), [3, 98])
@@ -84,9 +86,7 @@ def draw_film(
     pelvises: list[Pelvis], others: list[View], anatomy: Anatomy, rng: np.random.Generator
 ) -> tuple[Array, Array, Array]:
     """A film with a pelvis or something else, the finder's wanted output, and where it counts."""
-    shape = (finder.FILM_SIZE, finder.FILM_SIZE)
-    cells = grid((shape[0] // finder.CELL, shape[1] // finder.CELL), finder.CELL)
-    target, weight = np.zeros((7, *cells.shape[:2]), "f4"), np.zeros(cells.shape[:2], "f4")
+    shape, truth = SHAPE, FinderTruth()
     close_up, negative = rng.random() < 0.35, rng.random() < 0.1
     step = augment.log_uniform(rng, *((1.4, 2.4) if close_up else (0.9, 3.6)))
     turn = rng.normal(0, 0.15) if close_up or rng.random() < 0.3 else rng.uniform(0, 2 * np.pi)
@@ -98,14 +98,9 @@ def draw_film(
         offset = finder.anchor(anatomy) - matrix @ centre
         image, _ = render(pelvises, anatomy, matrix, offset, shape, rng)
         if not negative:
-            closeness = np.exp(-0.5 * (lengths(cells - centre) / max(15 / step, 6)) ** 2)
-            weight[:] = closeness * (closeness > 0.1)
-            target[finder.PRESENCE] = np.minimum(1.3 * weight, 1)
-            target[finder.TO_ANCHOR] = (centre - cells).transpose(2, 0, 1) / finder.CELL
-            target[finder.DIRECTION] = unit(np.linalg.solve(matrix, [-1, 0]))[:, None, None]
-            target[finder.LOG_MM_PER_PIXEL] = np.log(abs(np.linalg.det(matrix))) / 2
-    image = scenes.cluttered(image, 1.5 * step, rng)
-    return contrast_channels(-image if negative else image), target, weight
+            truth.add(centre, matrix, step)
+    image = augment.cluttered(image, 1.5 * step, rng)
+    return contrast_channels(-image if negative else image), truth.target, truth.weight
 
 
 def _other_film(
@@ -114,17 +109,13 @@ def _other_film(
     """Anything but a pelvis: a hand, thighs or a spine alone, or noise."""
     turn = rotation(rng.uniform(0, 2 * np.pi))
     if (choice := rng.random()) < 0.12:
-        cells = (int(rng.integers(2, 100)), int(rng.integers(2, 100)))
-        return augment.rescaled(augment.smooth_noise(rng, shape, cells))
+        return noise(rng)
     if choice < 0.35:
         step = rng.uniform(0.3, 0.9)
         centre = np.array([rng.choice([-1, 1]) * (30 + 75 * step), rng.normal(0, 25)])
         view = pelvises[rng.integers(len(pelvises))].view.through(turn, centre)
         return augment.rescaled(view.crop(shape, step))
-    film = others[rng.integers(len(others))]
-    step = film.pyramid.shape.max() / shape[0] * augment.log_uniform(rng, 0.25, 2)
-    centre = film.pyramid.shape * rng.uniform(0.3, 0.7, 2)
-    return augment.rescaled(film.through(turn, centre).crop(shape, step))
+    return anywhere_on(others, turn, 0.25, rng)
 
 
 def draw_pelvis(
@@ -136,7 +127,7 @@ def draw_pelvis(
     image, points = render(pelvises, anatomy, matrix, rng.normal(0, 6, 2), shape, rng)
     points[(np.abs(points) > np.array(shape) / 2 - 2).any(axis=1)] = np.nan
     cells = points * step / layouts.COARSE_CELL_MM
-    return contrast_channels(scenes.cluttered(image, 1.5 * step, rng)), cells.astype(np.float32)
+    return contrast_channels(augment.cluttered(image, 1.5 * step, rng)), cells.astype(np.float32)
 
 
 def draw_patch(

@@ -1,24 +1,24 @@
 """The hip's template, shape models and landmark prior. Needs no torch."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from osteoline.core.anatomy import Anatomy
-from osteoline.core.geometry import MIRROR, Array, align, fit_similarity, lengths, normals
+from osteoline.core.geometry import MIRROR, Array, fit_similarity, lengths, normals
 from osteoline.core.locate.heatmap_locator import HeatmapLocator
 from osteoline.core.locate.prior import LandmarkPrior
 from osteoline.core.shape.model import ShapeModel
 from osteoline.core.shape.modes import by_variance
 from osteoline.core.shape.procrustes import align_shapes
-from osteoline.core.view import Pyramid, View
-from osteoline.training import augment, scenes
+from osteoline.training import augment
 from osteoline.training.dataset import Case
 from osteoline.training.hip.data import Pelvis
 from osteoline.training.hip.femur_shafts import completed
 from osteoline.training.hip.femurs import Reference, reference
 from osteoline.training.hip.scenes import render, varied
+from osteoline.training.locator_statistics import Trial, as_trial, confidence_weights, prior_of
 
 ADULT_HEAD_MM = 46.0
 """The diameter that is assumed for an adult's femoral head."""
@@ -98,32 +98,20 @@ def learn_places(
 
 def learn_prior(pelvises: list[Pelvis], anatomy: Anatomy) -> LandmarkPrior:
     rng = np.random.default_rng(0)
-    shapes = np.array(
-        [
-            align(varied(pelvis, pelvises, anatomy, rng)[1][: len(pelvis.points)], anatomy.template)
-            @ augment.random_affine(rng, 0.1, 0.08, 0.04)
-            + rng.normal(0, 8, 2)
-            for pelvis in pelvises * 20
-        ]
-    )
-    covariance = np.cov(shapes.reshape(len(shapes), -1), rowvar=False)
-    return LandmarkPrior(shapes.mean(axis=0), covariance + 1.2**2 * np.eye(len(covariance)))
+    builds = (varied(one, pelvises, anatomy, rng)[1][: len(one.points)] for one in pelvises * 20)
+    return prior_of(builds, anatomy, 0.04, 1.2, rng)
 
 
 def calibrate(locator: HeatmapLocator, unseen: list[Pelvis], copies: int = 5) -> Array:
     """Confidence weights, from films that no network saw, as they are and degraded."""
     rng, shape, step = np.random.default_rng(0), (560, 560), 0.4
-    doubts, near = [], []
-    for pelvis in unseen:
-        trials = [(pelvis.view, pelvis.points)]
+
+    def trials(pelvis: Pelvis) -> Iterator[Trial]:
+        hidden = np.where(pelvis.sure, 0, np.nan)[:, None]
+        yield pelvis.view, pelvis.points + hidden
         for _ in range(copies):
             matrix = step * augment.random_affine(rng, 0.06, 0.05, 0.04)
             image, points = render([pelvis], locator.anatomy, matrix, np.zeros(2), shape, rng)
-            pyramid = Pyramid(scenes.cluttered(image, 1.5 * step, rng))
-            trials.append((View(pyramid, np.eye(2) / step, (pyramid.shape - 1) / 2), points * step))
-        for view, truth in trials:
-            points, signs = locator.measure(view)
-            doubts.append(signs[pelvis.sure])
-            near.append(lengths(points - truth)[pelvis.sure] < 2)
-    fitted = LogisticRegression().fit(np.concatenate(doubts), np.concatenate(near))
-    return np.append(fitted.coef_[0], fitted.intercept_)
+            yield as_trial(augment.cluttered(image, 1.5 * step, rng), points + hidden, step)
+
+    return confidence_weights(locator, (trial for one in unseen for trial in trials(one)))

@@ -1,1 +1,1 @@
-"""The network design, and training the locators and the evidence. Needs torch."""
+"""The one network design, its training loop and its losses. Needs torch."""

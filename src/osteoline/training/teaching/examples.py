@@ -16,7 +16,7 @@ from osteoline.core.record import Analysis, Part
 from osteoline.core.stages.setup import film_view
 from osteoline.core.view import Pyramid, View
 from osteoline.io.analysis_file import SUFFIX, image_of, load
-from osteoline.io.images import read
+from osteoline.io.radiographs.reading import read
 from osteoline.training.dataset import Case
 from osteoline.training.teaching.masks import mask_cases
 

@@ -11,10 +11,10 @@ from osteoline.core.outline.profiles import PROFILE_LAYOUT, ProfileModel, knot_p
 from osteoline.core.outline.strip import Strip
 from osteoline.core.stages.setup import working_view
 from osteoline.core.view import View
-from osteoline.io.arrays import save_arrays
 from osteoline.io.files import write_atomically
-from osteoline.io.images import read
-from osteoline.io.methods import edge_evidence
+from osteoline.io.model.arrays import save_arrays
+from osteoline.io.model.methods import edge_evidence
+from osteoline.io.radiographs.reading import read
 from osteoline.options import METHODS
 from osteoline.training.teaching.anatomy import anatomy_of
 from osteoline.training.teaching.correspondence import TaughtBone

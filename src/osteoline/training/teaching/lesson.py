@@ -7,7 +7,7 @@ from pathlib import Path
 
 from osteoline.core.errors import OsteolineError
 from osteoline.core.version import VERSION
-from osteoline.io.model_folder import load_model
+from osteoline.io.model.folder import load_model
 from osteoline.training.dataset import Case
 from osteoline.training.erosion.labels import coco_cases, erosion_cases
 from osteoline.training.teaching.examples import (

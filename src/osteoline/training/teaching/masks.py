@@ -17,7 +17,7 @@ from osteoline.core.errors import OsteolineError
 from osteoline.core.geometry import Array, normals, oriented, runs, smooth
 from osteoline.core.outline.polygon import simplified
 from osteoline.core.record import Analysis, Bone, ImageInfo, Part, as_points
-from osteoline.io.images import PICTURE_SUFFIXES, is_radiograph_file, read
+from osteoline.io.radiographs.reading import PICTURE_SUFFIXES, is_radiograph_file, read
 from osteoline.training.dataset import Case
 
 DEFAULT_BONE = "BONE"

@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from osteoline.core.geometry import lengths
-from osteoline.io.arrays import save_arrays
-from osteoline.training import scenes
+from osteoline.io.model.arrays import save_arrays
+from osteoline.training.hand import scenes
 from osteoline.training.llm_training import train_llm
 from osteoline.training.scoring import Figures, Tally
 from osteoline.training.teaching.examples import FOLDS, evenly, require_enough

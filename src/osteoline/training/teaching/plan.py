@@ -11,7 +11,7 @@ from osteoline.api import locate_joints
 from osteoline.core.errors import AnatomyNotFoundError, OsteolineError
 from osteoline.core.geometry import lengths
 from osteoline.core.record import Part
-from osteoline.io.model_folder import Model, bundled_names, load_model
+from osteoline.io.model.folder import Model, bundled_names, load_model
 from osteoline.training.teaching.correspondence import TaughtBone, known_bone, new_bone
 from osteoline.training.teaching.examples import (
     LEAST_CASES,

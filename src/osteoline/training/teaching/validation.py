@@ -11,8 +11,8 @@ from osteoline.core.geometry import Array, lengths
 from osteoline.core.radiograph import Radiograph
 from osteoline.core.record import Analysis, Part
 from osteoline.core.stages.setup import working_view
-from osteoline.io.images import read
-from osteoline.io.model_folder import Model
+from osteoline.io.model.folder import Model
+from osteoline.io.radiographs.reading import read
 from osteoline.training.scoring import Tally, outline_errors
 from osteoline.training.teaching.examples import FOLDS, Example, evenly
 from osteoline.training.teaching.learner import Learner, write_anatomy

@@ -1,0 +1,1 @@
+"""Model folders: their files, and the methods that are built from them."""

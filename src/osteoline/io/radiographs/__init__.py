@@ -1,0 +1,1 @@
+"""Finding radiographs' files, and reading them."""

@@ -1,0 +1,1 @@
+"""The widgets that run the analysis, or one stage of it."""

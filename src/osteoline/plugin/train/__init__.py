@@ -1,0 +1,1 @@
+"""The widget that trains a model."""

@@ -1,0 +1,1 @@
+"""What trains the bundled hand model."""
