@@ -1,6 +1,6 @@
 """Plane geometry on (n, 2) arrays of (row, column) points."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -38,7 +38,7 @@ def as_rows(points: Array) -> Array:
 
 def lengths(vectors: Array) -> Array:
     """Euclidean length along the last axis."""
-    return np.hypot(vectors[..., 0], vectors[..., 1])
+    return np.sqrt(vectors[..., 0] ** 2.0 + vectors[..., 1] ** 2.0)
 
 
 def unit(vectors: Array) -> Array:
@@ -94,7 +94,7 @@ def arc_positions(curve: Array) -> Array:
 
 def interpolate(curve: Array, positions: Array, wanted: Array) -> Array:
     """The points of a polyline at `wanted`, given its points' own `positions`."""
-    return np.stack([np.interp(wanted, positions, axis) for axis in curve.T], axis=1)
+    return np.array([np.interp(wanted, positions, axis) for axis in curve.T]).T
 
 
 def resample(curve: Array, step: float, closed: bool) -> Array:
@@ -132,11 +132,20 @@ def _periodic_spline_basis(count: int, density: int = 4) -> Array:
 
 def smooth(values: Array, sigma: float, closed: bool) -> Array:
     """Gaussian smoothing along the first axis, with `sigma` in samples."""
+    kernel = _gaussian(sigma)
+    index = np.arange(-(len(kernel) // 2), len(values) + len(kernel) // 2)
+    padded = values.take(index, axis=0, mode="wrap" if closed else "clip")
+    if values.ndim == 1:
+        return np.correlate(padded, kernel)
+    lines = [np.correlate(line, kernel) for line in padded.reshape(len(index), -1).T]
+    return np.array(lines).T.reshape(values.shape)
+
+
+@lru_cache(maxsize=64)
+def _gaussian(sigma: float) -> Array:
     reach = int(3 * sigma + 1)
     kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
-    index = np.arange(len(values))[:, None] + np.arange(-reach, reach + 1)
-    windows = np.take(values.T, index, axis=-1, mode="wrap" if closed else "clip")
-    return (windows @ (kernel / kernel.sum())).T
+    return kernel / kernel.sum()
 
 
 def normals(curve: Array, closed: bool, sigma: float = 1.5) -> Array:

@@ -1,6 +1,7 @@
 """The one sampler: an image seen through an affine map, without aliasing."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import cv2
@@ -35,7 +36,7 @@ class View:
     offset: Array = field(default_factory=lambda: np.zeros(2))
     inverted: bool = False
 
-    @property
+    @cached_property
     def pixels_per_unit(self) -> float:
         (a, b), (c, d) = self.matrix.tolist()
         return float(abs(a * d - b * c) ** 0.5)
@@ -48,7 +49,11 @@ class View:
         return points @ self.matrix.T + self.offset
 
     def from_pixels(self, pixels: Array) -> Array:
-        return (pixels - self.offset) @ np.linalg.inv(self.matrix).T
+        return (pixels - self.offset) @ self._inverse.T
+
+    @cached_property
+    def _inverse(self) -> Array:
+        return np.linalg.inv(self.matrix)
 
     def through(self, matrix: Array, offset: Array | None = None) -> Self:
         """The view whose point `p` is this view's `matrix @ p + offset`."""

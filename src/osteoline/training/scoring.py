@@ -9,7 +9,7 @@ from osteoline.core.errors import AnatomyNotFoundError
 from osteoline.core.geometry import Array, lengths, resample
 from osteoline.core.outline.polygon import distances
 from osteoline.core.radiograph import Radiograph
-from osteoline.core.record import Analysis, Bone, Part
+from osteoline.core.record import Analysis, Bone, Part, as_array
 from osteoline.training.dataset import Case
 from osteoline.training.erosion.scoring import ErosionTally
 
@@ -18,7 +18,7 @@ Figures = dict[str, float | int]
 
 def outline_errors(found: Bone, reference: Bone, spacing: Array) -> Array:
     """Millimetres from the reference, every 0.1 mm, to the outline; and back if it is closed."""
-    truth, outline = (np.array(bone.outline) * spacing for bone in (reference, found))
+    truth, outline = (as_array(bone.outline) * spacing for bone in (reference, found))
     errors = [distances(resample(truth, 0.1, reference.closed), outline, found.closed)]
     if reference.closed:
         errors.append(distances(resample(outline, 0.1, found.closed), truth, True))

@@ -9,7 +9,7 @@ import numpy as np
 from osteoline.core.anatomy import Anatomy
 from osteoline.core.geometry import MIRROR, Array, oriented, resample, spline, unit
 from osteoline.core.outline.search import Search
-from osteoline.core.record import Part
+from osteoline.core.record import Part, as_array
 from osteoline.core.view import Pyramid, View
 from osteoline.training.dataset import Case
 from osteoline.training.erosion.planting import Lesion, notched, plant
@@ -87,7 +87,7 @@ def specimen(pixels: Array, part: Part, name: str, anatomy: Anatomy, cut: bool =
     """One bone of a part, which needs both its landmarks."""
     size = anatomy.relative_size(part.landmark_array(anatomy.names)) or 1.0
     bone, ends = part.bones[name], part.landmark_array(anatomy.bones[name].ends)
-    outline = resample(oriented(np.array(bone.outline)), OUTLINE_STEP_MM * size, bone.closed)
+    outline = resample(oriented(as_array(bone.outline)), OUTLINE_STEP_MM * size, bone.closed)
     start = np.zeros(2, int)
     if cut:
         start = np.maximum(outline.min(axis=0) - _BORDER_MM * size, 0).astype(int)

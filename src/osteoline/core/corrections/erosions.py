@@ -11,7 +11,7 @@ from osteoline.core.erosion.marking import remarked
 from osteoline.core.errors import OsteolineError
 from osteoline.core.geometry import Array, cross, lengths, resample
 from osteoline.core.outline.polygon import untangled
-from osteoline.core.record import Analysis, Erosion, Part, Spacing, as_points
+from osteoline.core.record import Analysis, Erosion, Part, Spacing, as_array, as_points
 
 Verdict = Literal["accepted", "rejected"]
 
@@ -97,7 +97,7 @@ def _edge(part: Part, name: str | None, spacing: Spacing) -> Array:
     bone = part.bones.get(name or "")
     if bone is None or len(bone.outline) < 3:
         return np.empty((0, 2))
-    return resample(np.array(bone.outline), 0.2 / spacing[1], bone.closed)
+    return resample(as_array(bone.outline), 0.2 / spacing[1], bone.closed)
 
 
 def _spacing(analysis: Analysis) -> Spacing:

@@ -9,7 +9,7 @@ from osteoline.core.corrections.parts import corrected, outdated, part_at, with_
 from osteoline.core.errors import OsteolineError
 from osteoline.core.geometry import Array, lengths
 from osteoline.core.outline.polygon import as_line, distances
-from osteoline.core.record import Analysis, Bone, Landmark, Part, Point, as_points
+from osteoline.core.record import Analysis, Bone, Landmark, Part, Point, as_array, as_points
 
 Key = tuple[int, str]
 """A part's index, and the name of a landmark or bone in it."""
@@ -103,7 +103,7 @@ def _drawn_bone(outline: Array, closed: bool) -> Bone:
 def nearest_bone(analysis: Analysis, place: Array) -> tuple[float, Key]:
     """The distance in pixels to the nearest outline, and whose it is."""
     found = [
-        (float(distances(place[None], np.array(bone.outline), bone.closed)[0]), (index, name))
+        (float(distances(place[None], as_array(bone.outline), bone.closed)[0]), (index, name))
         for index, part in enumerate(analysis.parts)
         for name, bone in part.bones.items()
         if len(bone.outline) > 2

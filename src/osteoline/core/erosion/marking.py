@@ -10,7 +10,7 @@ from osteoline.core.errors import OsteolineError
 from osteoline.core.geometry import Array, lengths, runs
 from osteoline.core.outline.learned import EDGE_LAYOUT
 from osteoline.core.outline.polygon import simplified, untangled
-from osteoline.core.record import Analysis, Erosion, Margin, Part, Spacing, as_points
+from osteoline.core.record import Analysis, Erosion, Margin, Part, Spacing, as_array, as_points
 
 _SHALLOWEST_NOTCH_MM = 0.1
 _VERTEX_TOLERANCE_MM = 0.04
@@ -98,7 +98,7 @@ def region(erosion: Erosion, spacing: Array) -> shapely.Geometry:
 
 def _covered(margin: Margin, erosion: Erosion, spacing: Array) -> Array:
     """Which of the margin's points a reader's erosion lies on or beside."""
-    points = np.array(margin.roof or margin.points) * spacing
+    points = as_array(margin.roof or margin.points) * spacing
     apart = shapely.distance(shapely.points(points), region(erosion, spacing))
     return apart <= apart.min() + 0.15
 

@@ -10,7 +10,7 @@ from osteoline.core.geometry import Array
 from osteoline.core.outline.given import from_outline, from_steps
 from osteoline.core.outline.polygon import distances, visible_part
 from osteoline.core.outline.strip import Strip
-from osteoline.core.record import Bone, Part
+from osteoline.core.record import Bone, Part, as_array
 from osteoline.core.shape.model import ShapeModel
 from osteoline.core.view import View
 
@@ -100,9 +100,9 @@ class Stretches:
 
     def _trace(self, view: View, name: str, bone: Bone, ends: Array) -> tuple[Strip, Array]:
         if self.own_steps and _is_last_snake(bone):
-            steps = {key: view.from_pixels(np.array(points)) for key, points in bone.steps.items()}
+            steps = {key: view.from_pixels(as_array(points)) for key, points in bone.steps.items()}
             return from_steps(view, steps, ends)
-        outline = view.from_pixels(np.array(bone.outline))
+        outline = view.from_pixels(as_array(bone.outline))
         return from_outline(view, self.shapes[name], outline, bone.closed, ends)
 
 

@@ -27,6 +27,11 @@ _COURSES = np.array(
 _BENDS_MM = np.abs(_COURSES).mean(axis=1) * ROW_MM
 _HEAD_ROWS = np.flatnonzero((_OFFSETS > -1.15) & (_OFFSETS < 0.35))[::2]
 _LINE_ROWS = np.flatnonzero((_OFFSETS > -0.85) & (_OFFSETS < 3.3))[::2]
+# As (rows, courses, columns) indices into the flattened picture.
+_HEAD_COURSES, _LINE_COURSES = (
+    (rows[:, None, None] + _COURSES).clip(0) * COLUMNS + np.arange(COLUMNS)
+    for rows in (_HEAD_ROWS, _LINE_ROWS)
+)
 # A space wider than this share of the base's breadth needs more evidence.
 _USUAL_WIDEST = 0.15
 # Two edges closer than this cannot be told apart on a radiograph.
@@ -92,8 +97,8 @@ def _courses(grey: Array, rise: Array, breadth: float) -> tuple[Array, Array]:
     """The steepest fall near the outline, with the steepest climb into a bright line above it."""
     steepest = np.abs(rise.mean(axis=1)).max()
     ahead = cv2.dilate(grey, np.ones((13, 1), np.uint8), anchor=(0, 0))
-    heads, head_scores = _best_courses(-rise, _HEAD_ROWS, steepest * _BENDS_MM)
-    lines, line_scores = _best_courses(rise + 4 * ahead, _LINE_ROWS, 0 * _BENDS_MM)
+    heads, head_scores = _best_courses(-rise, _HEAD_COURSES, steepest * _BENDS_MM)
+    lines, line_scores = _best_courses(rise + 4 * ahead, _LINE_COURSES, 0 * _BENDS_MM)
     head_scores -= 0.6 * steepest * np.abs(_OFFSETS[_HEAD_ROWS])
     across = np.arange(COLUMNS)
     weaker = np.minimum.outer(-rise[heads, across].mean(axis=1), rise[lines, across].mean(axis=1))
@@ -107,11 +112,10 @@ def _courses(grey: Array, rise: Array, breadth: float) -> tuple[Array, Array]:
     return _OFFSETS[heads[head]], _OFFSETS[lines[line]]
 
 
-def _best_courses(score: Array, rows: Array, costs: Array) -> tuple[Array, Array]:
-    """Through each of `rows`, the rows of the course that scores best, and that score."""
-    courses = (rows[:, None, None] + _COURSES).clip(0)
-    totals = score.ravel().take(courses * COLUMNS + np.arange(COLUMNS)).mean(axis=-1) - costs
-    return courses[np.arange(len(rows)), totals.argmax(axis=1)], totals.max(axis=1)
+def _best_courses(score: Array, courses: Array, costs: Array) -> tuple[Array, Array]:
+    """Through each row, the rows of the course that scores best, and that score."""
+    totals = score.take(courses) @ np.full(COLUMNS, 1 / COLUMNS, score.dtype) - costs
+    return courses[np.arange(len(courses)), totals.argmax(axis=1)] // COLUMNS, totals.max(axis=1)
 
 
 def _followed(strength: Array, start: Array, reach: float) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from osteoline.core.anatomy import Anatomy
 from osteoline.core.errors import OsteolineError
 from osteoline.core.geometry import Array, close, lengths, oriented, resample, similarity, unit
-from osteoline.core.record import Part
+from osteoline.core.record import Part, as_array
 from osteoline.core.view import View
 
 _OUTLINE_STEP_MM = 0.2
@@ -97,7 +97,7 @@ def _outline(view: View | None, part: Part, name: str) -> Array:
         raise NotMeasurableError(
             f"{name} needs both end landmarks and an outline of four points or more"
         )
-    outline = oriented(view.from_pixels(np.array(bone.outline)))
+    outline = oriented(view.from_pixels(as_array(bone.outline)))
     return resample(close(outline) if bone.closed else outline, _OUTLINE_STEP_MM, False)
 
 

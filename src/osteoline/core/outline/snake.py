@@ -9,6 +9,7 @@ from osteoline.core.geometry import Array, smooth
 from osteoline.core.outline.strip import Strip, StripLayout
 
 _WRAP = 16
+_AROUND = np.arange(-2, 3)[:, None]
 
 
 @dataclass(frozen=True)
@@ -43,22 +44,25 @@ def run_snakes(
     jumps = np.abs(layout.offsets[:, None] - layout.offsets)
     # The cap keeps products clear of underflow, which is slow and would cut off paths.
     transitions = np.array([np.exp(-np.minimum(s.rigidity * jumps, 150)) for s in snakes])
-    longest = max(chances.shape[1] for chances in evidence.values()) + _WRAP
-    columns = np.ones((longest, 2, len(evidence), layout.rows))
-    for index, (name, chances) in enumerate(evidence.items()):
-        count = chances.shape[1]
-        wrapped = np.arange(-_WRAP, count) % count
-        columns[: count + _WRAP, 0, index] = chances.T[wrapped]
-        columns[: count + _WRAP, 1, index] = chances.T[count - 1 - wrapped]
-        if name in open_ended:
-            columns[:_WRAP, :, index] = 1
-    messages = _messages(columns.reshape(longest, -1, layout.rows), transitions)
+    # With the longest first, the strips that are still running are always the first few.
+    names = sorted(evidence, key=lambda name: -evidence[name].shape[1])
+    counts = np.array([evidence[name].shape[1] for name in names]) + _WRAP
+    columns = np.empty((counts[0], len(names), 2, layout.rows))
+    for index, (name, count) in enumerate(zip(names, counts, strict=True)):
+        for way, chances in enumerate((evidence[name].T, evidence[name].T[::-1])):
+            lead_in = np.take(chances, np.arange(-_WRAP, 0), axis=0, mode="wrap")
+            columns[:_WRAP, index, way] = 1 if name in open_ended else lead_in
+            columns[_WRAP:count, index, way] = chances
+    messages = _messages(
+        columns.reshape(counts[0], -1, layout.rows), np.repeat(counts, 2), transitions
+    )
     paths = {}
-    for index, (name, chances) in enumerate(evidence.items()):
-        own = messages[_WRAP : chances.shape[1] + _WRAP]
-        marginals = own[:, :, index] * own[::-1, :, len(evidence) + index] * chances.T[:, None]
+    for name in evidence:
+        index, closed = names.index(name), name not in open_ended
+        own = np.s_[_WRAP : counts[index]]
+        marginals = messages[own, :, 2 * index] * messages[own, :, 2 * index + 1][::-1]
+        marginals *= columns[own, index, :1]
         offsets = peak_offsets(marginals, layout).T
-        closed = name not in open_ended
         paths[name] = np.array(
             [smooth(path, s.smoothing, closed) for path, s in zip(offsets, snakes, strict=True)]
         )
@@ -69,23 +73,29 @@ def open_names(strips: dict[str, Strip]) -> set[str]:
     return {name for name, strip in strips.items() if not strip.closed}
 
 
-def _messages(columns: Array, transitions: Array) -> Array:
+def _messages(columns: Array, counts: Array, transitions: Array) -> Array:
     """What all earlier columns say about each row: (columns, snakes, strips, rows)."""
     messages = np.empty((len(columns), len(transitions), *columns.shape[1:]))
     messages[0] = 1
     total = np.ones((columns.shape[-1], 1))
-    for step in range(len(columns) - 1):
-        belief = messages[step] * columns[step]
-        belief /= belief @ total
-        np.matmul(belief, transitions, out=messages[step + 1])
+    running = (counts > np.arange(1, len(columns))[:, None]).sum(axis=1)
+    for step, strips in enumerate(running.tolist()):
+        belief = messages[step, :, :strips] * columns[step, :strips]
+        # Four steps are too few to underflow.
+        if step % 4 == 0:
+            belief /= belief @ total
+        np.matmul(belief, transitions, out=messages[step + 1, :, :strips])
     return messages
 
 
 def peak_offsets(weights: Array, layout: StripLayout) -> Array:
     """The mean offset around the heaviest row, with rows along the last axis."""
-    rows = np.clip(weights.argmax(axis=-1)[..., None] + np.arange(-2, 3), 0, layout.rows - 1)
-    near = np.take_along_axis(weights, rows, axis=-1)
-    return (near * layout.offsets[rows]).sum(axis=-1) / near.sum(axis=-1)
+    flat = weights.reshape(-1, layout.rows)
+    rows = np.minimum(np.maximum(flat.argmax(axis=1) + _AROUND, 0), layout.rows - 1)
+    near = flat[np.arange(len(flat)), rows]
+    return ((near * layout.offsets[rows]).sum(axis=0) / near.sum(axis=0)).reshape(
+        weights.shape[:-1]
+    )
 
 
 def support(chances: Array, offsets: Array, layout: StripLayout, within: float) -> Array:

@@ -5,7 +5,16 @@ centre of the first pixel.
 """
 
 from osteoline.core.record.analysis import Analysis, Bone, ImageInfo, Joint, Landmark, Part
-from osteoline.core.record.base import ESTIMATED, USER, Point, Record, Side, Spacing, as_points
+from osteoline.core.record.base import (
+    ESTIMATED,
+    USER,
+    Point,
+    Record,
+    Side,
+    Spacing,
+    as_array,
+    as_points,
+)
 from osteoline.core.record.erosions import Erosion, Margin
 from osteoline.core.record.measures import Measure
 from osteoline.core.record.reading import Calibration, Grades, Reading
@@ -31,5 +40,6 @@ __all__ = [
     "Side",
     "Space",
     "Spacing",
+    "as_array",
     "as_points",
 ]

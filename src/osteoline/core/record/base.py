@@ -1,5 +1,7 @@
 """What every piece of the record is made of."""
 
+from collections.abc import Iterable
+from itertools import chain
 from typing import Annotated, Literal
 
 import numpy as np
@@ -18,7 +20,12 @@ USER = "user"
 
 def as_points(points: Array) -> list[Point]:
     """An (n, 2) array as the record stores it, to a hundredth of a pixel."""
-    return list(map(tuple, np.round(points.astype(float), 2).tolist()))
+    return list(zip(*points.astype(float).round(2).reshape(-1, 2).T.tolist(), strict=True))
+
+
+def as_array(points: Iterable[Point]) -> Array:
+    """The record's points as an (n, 2) array."""
+    return np.fromiter(chain.from_iterable(points), float).reshape(-1, 2)
 
 
 class Record(BaseModel):

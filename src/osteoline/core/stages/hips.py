@@ -12,7 +12,7 @@ from osteoline.core.outline.polygon import longest_run
 from osteoline.core.outline.reliability import HIDDEN
 from osteoline.core.outline.strip import Strip
 from osteoline.core.radiograph import Radiograph
-from osteoline.core.record import ESTIMATED, USER, Analysis, Bone, ImageInfo, Part
+from osteoline.core.record import ESTIMATED, USER, Analysis, Bone, ImageInfo, Part, as_array
 from osteoline.core.stages.setup import begin, complete, film_view, working_view
 from osteoline.core.view import View
 
@@ -65,7 +65,7 @@ def check_view(analysis: Analysis, anatomy: Anatomy) -> None:
 
 def _seen(bone: Bone, view: View) -> Array:
     """The outline without the ends that the shape model carried on into a blanked area."""
-    outline = np.array(bone.outline)
+    outline = as_array(bone.outline)
     if bone.closed or not bone.steps or bone.edited:
         return outline
     curve = resample(view.from_pixels(outline), SEARCH_LAYOUT.column_step / 2, False)

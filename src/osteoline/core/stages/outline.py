@@ -12,7 +12,7 @@ from osteoline.core.outline.outliner import Outliner, Trace
 from osteoline.core.outline.polygon import longest_run, simplified, untangled, visible_part
 from osteoline.core.outline.reliability import METAL, faults
 from osteoline.core.radiograph import Radiograph
-from osteoline.core.record import Analysis, Bone, Joint, Part, as_points
+from osteoline.core.record import Analysis, Bone, Joint, Part, as_array, as_points
 from osteoline.core.stages.setup import begin, complete, film_view, working_view
 from osteoline.core.taught.side import side_by_fit
 from osteoline.core.view import View
@@ -105,7 +105,7 @@ def _fit_part(
     traces = outliner(view, ends, {name: pins[name] for name in ends if name in pins})
     traces = {name: trace for name, trace in traces.items() if name in names}
     neighbours = {
-        name: view.from_pixels(np.array(bone.outline))
+        name: view.from_pixels(as_array(bone.outline))
         for name, bone in others.items()
         if bone.reliable and bone.closed and len(bone.outline) >= 4
     }

@@ -7,7 +7,7 @@ import numpy as np
 from osteoline.core.errors import OsteolineError
 from osteoline.core.geometry import Array, arc_positions, lengths
 from osteoline.core.radiograph import check_shape
-from osteoline.core.record import Analysis, Bone
+from osteoline.core.record import Analysis, Bone, as_array
 from osteoline.io.export import items
 from osteoline.io.model.folder import bundled_anatomy
 
@@ -57,7 +57,7 @@ def trusted(bone: Bone) -> bool:
 
 def encloses(bone: Bone) -> bool:
     """Whether the outline bounds an area, once any opening is closed by a straight line."""
-    outline = np.array(bone.outline)
+    outline = as_array(bone.outline)
     return len(outline) > 2 and bool(
         bone.closed
         or lengths(outline[0] - outline[-1]) < _WIDEST_OPENING * arc_positions(outline)[-1]
@@ -77,7 +77,7 @@ def regions(analysis: Analysis) -> list[Region]:
         for index, name in enumerate(order, 1):
             if (bone := part.bones.get(name)) and trusted(bone) and encloses(bone):
                 edited = bone.by_reader
-                found.append(Region(number, "bone", index, name, np.array(bone.outline), edited))
+                found.append(Region(number, "bone", index, name, as_array(bone.outline), edited))
     for item in items.lesions(analysis):
         if len(outline := np.array(item.erosion.outline)) > 2:
             own = (item.index, erosion_name(item), outline, item.erosion.edited)

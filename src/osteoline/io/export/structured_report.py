@@ -13,7 +13,7 @@ from pydicom.uid import generate_uid
 
 from osteoline.core.errors import OsteolineError
 from osteoline.core.geometry import Array, arc_positions, close
-from osteoline.core.record import Analysis, Point
+from osteoline.core.record import Analysis, Point, as_array
 from osteoline.io.export import items
 from osteoline.io.export.dicom_objects import NAME, identity, own_code, tracking_uid
 from osteoline.io.export.regions import encloses, erosion_name, trusted
@@ -88,7 +88,7 @@ class _Groups:
     def bones(self) -> Iterator[Any]:
         for item in items.parts(self.analysis):
             for name, bone in item.part.bones.items():
-                outline, edited = np.array(bone.outline), bone.by_reader
+                outline, edited = as_array(bone.outline), bone.by_reader
                 if trusted(bone) and encloses(bone):
                     yield self.group(item, name, BONE, edited, [], outline)
                 elif trusted(bone) and (spacing := self.analysis.image.spacing_mm):

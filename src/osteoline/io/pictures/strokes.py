@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from osteoline.core.geometry import Array, runs
-from osteoline.core.record import Part, Point
+from osteoline.core.record import Part, as_array
 
 # Colours that stay apart with the common forms of colour blindness.
 RELIABLE, FLAGGED, EDITED, ERODED = "#2ec4f0", "#ffc20a", "#ffffff", "#ff2d55"
@@ -51,25 +51,21 @@ def strokes(part: Part) -> list[Stroke]:
 def _strokes(part: Part) -> Iterator[Stroke]:
     for bone in part.bones.values():
         colour = colour_of(bone.reliable and not bone.stale, bone.by_reader)
-        yield Stroke(_array(bone.outline), colour, bone.closed and len(bone.outline) > 1)
+        yield Stroke(as_array(bone.outline), colour, bone.closed and len(bone.outline) > 1)
     for mark in part.landmarks.values():
-        yield Stroke(_array([mark.point]), colour_of(mark.reliable, mark.edited))
+        yield Stroke(as_array([mark.point]), colour_of(mark.reliable, mark.edited))
     for joint in part.joints.values():
         for line in joint.space.margins.values() if joint.space else []:
-            yield Stroke(_array(line), SPACE, bold=True)
+            yield Stroke(as_array(line), SPACE, bold=True)
     for measure in part.measures.values():
         for line in measure.lines:
-            yield Stroke(_array(line), MEASURE)
+            yield Stroke(as_array(line), MEASURE)
     erosions = [erosion for erosion in part.erosions if erosion.counts]
     bare = {(erosion.bone, erosion.joint) for erosion in erosions if not erosion.outline}
     for margin in part.margins:
         if (margin.bone, margin.joint) in bare:
             for lesion in runs(np.array(margin.eroded)):
-                yield Stroke(_array(margin.points[lesion]), ERODED, bold=True)
+                yield Stroke(as_array(margin.points[lesion]), ERODED, bold=True)
     for erosion in erosions:
-        yield Stroke(_array(erosion.outline), ERODED, closed=True, bold=True)
-        yield Stroke(_array([erosion.point]), ERODED, closed=True)
-
-
-def _array(points: list[Point]) -> Array:
-    return np.array(points, float).reshape(-1, 2)
+        yield Stroke(as_array(erosion.outline), ERODED, closed=True, bold=True)
+        yield Stroke(as_array([erosion.point]), ERODED, closed=True)

@@ -12,7 +12,7 @@ from osteoline.core import geometry
 from osteoline.core.anatomy import Anatomy
 from osteoline.core.geometry import MIRROR, Array, lengths
 from osteoline.core.locate.frames import upright
-from osteoline.core.record import Landmark, Part, as_points
+from osteoline.core.record import Landmark, Part, as_array, as_points
 from osteoline.core.view import View
 from osteoline.io.analysis_file import load
 from osteoline.training.dataset import Case, analysis_files, cases, packed_cases
@@ -64,7 +64,7 @@ class Pelvis:
         for name, spec in anatomy.bones.items():
             if name.endswith("_L"):
                 bone = part.bones[own(name)]
-                curve = view.from_pixels(np.array(bone.outline))
+                curve = view.from_pixels(as_array(bone.outline))
                 if name == "FEMUR_L":
                     curve, shape = femur_shafts.lengthened(reference(curve), view)
                 else:
@@ -110,7 +110,7 @@ class HipData:
         for case in cases(self.root / "pelvis" / split):
             part = Part(landmarks=own[case.name].landmarks, bones=own[case.name].bones)
             for name, bone in case.labels.parts[0].bones.items():
-                femur = reference(np.array(bone.outline))
+                femur = reference(as_array(bone.outline))
                 head, tip = as_points(np.array([femur.centre, femur.outline[femur.anchors[1]]]))
                 part.bones[name] = bone
                 part.landmarks[f"HEAD{name[-2:]}"] = Landmark(point=head)
@@ -126,7 +126,7 @@ class HipData:
     def bare_femurs(self) -> list[Reference]:
         """The outlines that have no image, each as a left one."""
         return [
-            reference(np.array(bone.outline) @ (MIRROR if name == "FEMUR_R" else np.eye(2)))
+            reference(as_array(bone.outline) @ (MIRROR if name == "FEMUR_R" else np.eye(2)))
             for path in analysis_files(self.root / "pelvis" / "shapes_only")
             for name, bone in load(path).parts[0].bones.items()
         ]

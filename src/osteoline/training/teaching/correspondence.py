@@ -15,7 +15,7 @@ from osteoline.core.geometry import (
     resample,
 )
 from osteoline.core.outline.polygon import distances
-from osteoline.core.record import Landmark, as_points
+from osteoline.core.record import Landmark, as_array, as_points
 from osteoline.core.shape.model import ShapeModel
 from osteoline.core.stages.setup import working_view
 from osteoline.core.view import View
@@ -65,7 +65,7 @@ def known_bone(name: str, examples: list[Example], base: Anatomy, model: ShapeMo
         view, bone = working_view(example.plane, example.part, base), example.part.bones[name]
         if view is None or not set(spec.ends) <= set(example.part.landmarks):
             raise example.fault(f"{name} needs its landmarks {' and '.join(spec.ends)}")
-        outline = oriented(view.from_pixels(np.array(bone.outline)))
+        outline = oriented(view.from_pixels(as_array(bone.outline)))
         anchors = view.from_pixels(example.part.landmark_array(spec.anchors))
         # An open contour's area need not tell which side the bone is on.
         ways = [outline] if model.closed or bone.closed else [outline, outline[::-1]]
@@ -124,7 +124,7 @@ def new_bone(name: str, examples: list[Example], may_mirror: bool) -> TaughtBone
 
 def _curve(name: str, example: Example, view: View) -> Curve:
     bone = example.part.bones[name]
-    return Curve(oriented(view.from_pixels(np.array(bone.outline))), bone.closed)
+    return Curve(oriented(view.from_pixels(as_array(bone.outline))), bone.closed)
 
 
 def _typical(name: str, examples: list[Example]) -> Example:

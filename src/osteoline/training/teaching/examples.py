@@ -12,7 +12,7 @@ from osteoline.core.annotation.suggestion import USABLE_NAME
 from osteoline.core.errors import OsteolineError
 from osteoline.core.geometry import MIRROR, Array, arc_positions, lengths
 from osteoline.core.radiograph import Radiograph
-from osteoline.core.record import Analysis, Part
+from osteoline.core.record import Analysis, Part, as_array
 from osteoline.core.stages.setup import film_view
 from osteoline.core.view import Pyramid, View
 from osteoline.io.analysis_file import SUFFIX, image_of, load
@@ -136,7 +136,7 @@ def _check(example: Example, size: tuple[int, ...]) -> None:
         if not USABLE_NAME.fullmatch(name):
             raise example.fault(f"{name!r} is no usable name; use letters, digits and underscores")
     for name, bone in example.part.bones.items():
-        outline = np.array(bone.outline).reshape(-1, 2)
+        outline = as_array(bone.outline)
         if len(np.unique(outline, axis=0)) < 4 or lengths(np.ptp(outline, axis=0)) < 10:
             raise example.fault(f"the outline of {name} is too small or has under four points")
         if np.all((outline > -1) & (outline < size), axis=1).mean() < 0.3:
