@@ -1,11 +1,13 @@
 """Small neural networks, run by onnxruntime."""
 
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
-import cv2
 import numpy as np
 import onnxruntime
 
+from osteoline.core.cores import threads
 from osteoline.core.geometry import Array
 
 # One pool of memory for all networks; a pool each takes 200 MB more.
@@ -26,15 +28,20 @@ class Network:
     @cached_property
     def _session(self) -> onnxruntime.InferenceSession:
         options = onnxruntime.SessionOptions()
-        # OpenCV's count, unlike onnxruntime's, respects a container's share and a worker's limit.
-        options.intra_op_num_threads = min(cv2.getNumThreads(), 8)
-        # Spinning threads of one idle network would take the cores from the next.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.intra_op_num_threads = 1
         options.add_session_config_entry("session.use_env_allocators", "1")
         return onnxruntime.InferenceSession(self.onnx, options, ["CPUExecutionProvider"])
 
     def __call__(self, batch: Array) -> Array:
         return self._session.run(None, {"input": batch})[0]
+
+    def each(self, batches: Iterable[Array]) -> Iterator[Array]:
+        """The outputs, in order. Threads work on them while the caller makes the next inputs."""
+        if threads() < 2:
+            yield from map(self, batches)
+            return
+        with ThreadPoolExecutor(threads()) as pool:
+            yield from pool.map(self, batches)
 
 
 def logistic(log_odds: Array) -> Array:

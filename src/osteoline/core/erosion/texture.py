@@ -1,7 +1,9 @@
 """The default classifier: a network that reads a deep strip beside the snake's path."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import tee
 
 import numpy as np
 
@@ -67,14 +69,18 @@ class Look:
         return np.vstack([self.log_odds, *bands]).T
 
 
-def look_at(networks: tuple[Network, Network], stretch: Stretch) -> Look:
-    """The first network reads the stretch, and the second a suspicious one, from right to left."""
-    channels, kept = _input(stretch)
-    look = _read(networks[0], channels, kept)
-    if look.log_odds.max() <= _SUSPICIOUS:
-        return look
-    second = _read(networks[1], channels[..., ::-1], channels.shape[2] - 1 - kept)
-    return replace(look, maps=(look.maps + second.maps) / 2)
+def looks(networks: tuple[Network, Network], stretches: list[Stretch]) -> list[Look]:
+    """The first network reads each stretch, and the second a suspicious one, from right to left."""
+    inputs, again = tee(map(_input, stretches))
+    found = list(_read(networks[0], inputs))
+    backwards = {
+        index: (channels[..., ::-1], channels.shape[2] - 1 - kept)
+        for index, (channels, kept) in enumerate(again)
+        if found[index].log_odds.max() > _SUSPICIOUS
+    }
+    for look, index in zip(_read(networks[1], backwards.values()), backwards, strict=True):
+        found[index] = replace(found[index], maps=(found[index].maps + look.maps) / 2)
+    return found
 
 
 def _input(stretch: Stretch) -> tuple[Array, Array]:
@@ -88,11 +94,14 @@ def _input(stretch: Stretch) -> tuple[Array, Array]:
     return texture_channels(strip, strip.values, stretch.snakes[-1, columns], stretch.span_mm), kept
 
 
-def _read(network: Network, channels: Array, kept: Array) -> Look:
-    [output] = network(channels[None])
-    # The network works at half height and puts each pair of rows in two channels.
-    maps = output[: 2 * len(MAPS), :, kept].reshape(len(MAPS), 2, -1, len(kept)).swapaxes(1, 2)
-    return Look(maps.reshape(len(MAPS), DEEP_LAYOUT.rows, -1), output[2 * len(MAPS) :], kept)
+def _read(network: Network, inputs: Iterable[tuple[Array, Array]]) -> Iterator[Look]:
+    """A pass for each input, so that no joint sways another."""
+    inputs, again = tee(inputs)
+    outputs = network.each(channels[None] for channels, _ in inputs)
+    for [output], (_, kept) in zip(outputs, again, strict=True):
+        # The network works at half height and puts each pair of rows in two channels.
+        maps = output[: 2 * len(MAPS), :, kept].reshape(len(MAPS), 2, -1, len(kept)).swapaxes(1, 2)
+        yield Look(maps.reshape(len(MAPS), DEEP_LAYOUT.rows, -1), output[2 * len(MAPS) :], kept)
 
 
 @dataclass(frozen=True)
@@ -102,7 +111,7 @@ class TextureClassifier:
     """Learned from a user's labels; it then gives the probabilities."""
 
     def __call__(self, stretches: list[Stretch]) -> list[Findings]:
-        return [self._findings(look_at(self.networks, stretch)) for stretch in stretches]
+        return [self._findings(look) for look in looks(self.networks, stretches)]
 
     def _findings(self, look: Look) -> Findings:
         log_odds = self.adapted(look.features) if self.adapted else look.log_odds

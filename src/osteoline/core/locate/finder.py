@@ -75,8 +75,8 @@ class Finder:
         return Sighting(view, (pair[0].score + pair[1].score) / 2)
 
     def _look(self, views: list[View], shape: tuple[int, int]) -> list[list[Sighting]]:
-        outputs = self.network(np.stack([contrast_channels(v.crop(shape, 1)) for v in views]))
-        return [self._read(view, output) for view, output in zip(views, outputs, strict=True)]
+        outputs = self.network.each(contrast_channels(v.crop(shape, 1))[None] for v in views)
+        return [self._read(view, output) for [output], view in zip(outputs, views, strict=True)]
 
     def _read(self, view: View, output: Array) -> list[Sighting]:
         presence = logistic(output[PRESENCE])

@@ -13,6 +13,8 @@ from osteoline.core.locate.prior import LandmarkPrior, deviation
 from osteoline.core.network import Network, logistic
 from osteoline.core.view import View, grid
 
+_BATCH = 5
+
 
 def patch_heads(anatomy: Anatomy) -> tuple[Array, Array]:
     """Each landmark's channel in a patch network, and whether its patch is mirrored.
@@ -78,12 +80,15 @@ class HeatmapLocator:
         heads, mirrored = patch_heads(self.anatomy)
         turns = np.array([pointing(way) @ matrix for way in self.anatomy.directions(points)])
         turns[mirrored] @= MIRROR
-        patches = [
-            contrast_channels(view.through(turn, point).crop(layouts.PATCH_SHAPE, step))
-            for turn, point in zip(turns, points, strict=True)
-        ]
-        own, cell = np.arange(len(points)), layouts.PATCH_CELL * step
-        maps = probabilities(self.patches[look.network](np.stack(patches))[own, heads])
+
+        def patch(index: int) -> Array:
+            frame = view.through(turns[index], points[index])
+            return contrast_channels(frame.crop(layouts.PATCH_SHAPE, step))
+
+        groups = np.array_split(np.arange(len(points)), len(points) // _BATCH + 1)
+        outputs = self.patches[look.network].each(np.array([*map(patch, g)]) for g in groups)
+        own = [out[np.arange(len(g)), heads[g]] for out, g in zip(outputs, groups, strict=True)]
+        maps, cell = probabilities(np.concatenate(own)), layouts.PATCH_CELL * step
         central = np.exp(-0.5 * (lengths(grid(maps.shape[1:], cell)) / 4) ** 2)
         cells, mass, spread = peaks(maps, 3, central)
         return points + (turns @ cells[..., None])[..., 0] * cell, mass, spread * cell

@@ -15,7 +15,7 @@ def contrast_channels(image: Array) -> Array:
     grey = np.clip((image - middle) / span, -2, 2)
     detail = grey - cv2.blur(grey, (9, 9))
     energy = np.maximum(cv2.blur(detail**2, (17, 17)), 0)
-    return np.stack([2 * grey, detail / np.sqrt(energy + 1e-4)]).astype(np.float32)
+    return np.array([2 * grey, detail / np.sqrt(energy + 1e-4)], np.float32)
 
 
 def probabilities(scores: Array) -> Array:

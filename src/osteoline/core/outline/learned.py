@@ -1,6 +1,7 @@
 """Boundary evidence from a network that reads strips."""
 
 from dataclasses import dataclass
+from itertools import starmap
 
 import cv2
 import numpy as np
@@ -53,20 +54,22 @@ class LearnedEvidence:
 
     def __call__(self, strips: dict[str, Strip]) -> dict[str, Array]:
         """For each strip pixel, the log-odds within its column that the boundary is there."""
-        return {name: self._scores(name, strip) for name, strip in strips.items()}
+        # A pass for each strip stays in the processor's cache, and lets no bone sway another.
+        outputs = self.network.each(starmap(self._batch, strips.items()))
+        return {
+            name: self._scores(output, len(strip.curve))
+            for output, (name, strip) in zip(outputs, strips.items(), strict=True)
+        }
 
-    def _scores(self, name: str, strip: Strip) -> Array:
-        """One strip at a time stays in the processor's cache, and no bone sways another."""
-        count = len(strip.curve)
-        index = strip.extended(WRAP_COLUMNS, WRAP_COLUMNS + -count % _NETWORK_STRIDE)
+    def _batch(self, name: str, strip: Strip) -> Array:
+        index = strip.extended(WRAP_COLUMNS, WRAP_COLUMNS + -len(strip.curve) % _NETWORK_STRIDE)
         channels = strip_channels(strip.values[:, index], strip.normals[index] @ strip.axis)
         if self.places:
             channels = with_places(channels, self.places[name], strip.knots, index)
-        if self.both_ways:
-            forwards, backwards = self.network(np.stack([channels, channels[..., ::-1]]))
-            scores = (forwards + backwards[..., ::-1]) / 2
-        else:
-            [scores] = self.network(channels[None])
+        return np.array([channels, channels[..., ::-1]]) if self.both_ways else channels[None]
+
+    def _scores(self, output: Array, columns: int) -> Array:
+        scores = (output[0] + output[1, ..., ::-1]) / 2 if self.both_ways else output[0]
         # The network works at half height and puts each pair of rows in two channels.
-        kept = scores[..., WRAP_COLUMNS : WRAP_COLUMNS + count]
+        kept = scores[..., WRAP_COLUMNS : WRAP_COLUMNS + columns]
         return kept.transpose(1, 0, 2).reshape(self.layout.rows, -1)

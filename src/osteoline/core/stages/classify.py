@@ -6,7 +6,7 @@ from osteoline.core.anatomy import Anatomy
 from osteoline.core.erosion.marking import remarked, strength
 from osteoline.core.erosion.stretch import REVIEW, Classifier, Findings, Stretch, Stretches
 from osteoline.core.errors import OsteolineError
-from osteoline.core.geometry import Array, cross, lengths
+from osteoline.core.geometry import Array, as_complex, cross, lengths
 from osteoline.core.radiograph import Radiograph
 from osteoline.core.record import Analysis, Joint, Margin, Part, as_points
 from osteoline.core.shape.model import ShapeModel
@@ -89,7 +89,9 @@ def _margin(stretch: Stretch, findings: Findings, part: Part, spacing: Array) ->
         )
     )
     # At a corner, the nearest surface is not the one along the column.
-    below_roof = lengths((floor[:, None] - surface) * spacing).min(axis=1)
+    below_roof = np.abs(as_complex(floor * spacing)[:, None] - as_complex(surface * spacing)).min(
+        axis=1
+    )
     depth = np.where(
         findings.roof < findings.surface, lengths((floor - roof) * spacing), below_roof
     )

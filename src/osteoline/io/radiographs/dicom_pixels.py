@@ -1,10 +1,13 @@
 """A DICOM image's stored values as grey values in which bone is bright."""
 
+import os
+
 import numpy as np
 import pydicom
 from pydicom import uid
 from pydicom.pixels import apply_color_lut, apply_modality_lut, apply_voi, get_decoder, pixel_array
 
+from osteoline.core.cores import threads
 from osteoline.core.errors import OsteolineError
 from osteoline.core.geometry import Array
 
@@ -83,6 +86,8 @@ def _decode(dataset: pydicom.Dataset) -> Array:
         raise OsteolineError(
             "12-bit lossy JPEG needs a GPL-licensed decoder: pip install pylibjpeg-libjpeg"
         )
+    # OpenJPEG uses one core unless it is told otherwise.
+    os.environ.setdefault("OPJ_NUM_THREADS", str(threads()))
     try:
         return pixel_array(dataset)
     except RuntimeError as error:

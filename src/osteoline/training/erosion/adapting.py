@@ -16,7 +16,7 @@ from sklearn.metrics import log_loss
 from osteoline.api import classify_erosions, fit_outlines, locate_joints
 from osteoline.core.erosion.marking import region
 from osteoline.core.erosion.paper import Perceptron, Scaling
-from osteoline.core.erosion.texture import deep_strip, look_at
+from osteoline.core.erosion.texture import deep_strip, looks
 from osteoline.core.errors import AnatomyNotFoundError, OsteolineError
 from osteoline.core.geometry import Array
 from osteoline.core.network import logistic
@@ -119,8 +119,7 @@ def _examples(case: Case, model: Model) -> tuple[Array, Array] | None:
         if isinstance(stretches, str) or (joint.eroded and not joint.lesions):
             continue
         lost = shapely.union_all([region(lesion, spacing) for lesion in joint.lesions])
-        for stretch in stretches:
-            look = look_at(networks, stretch)
+        for stretch, look in zip(stretches, looks(networks, stretches), strict=True):
             strip, surface = deep_strip(stretch.strip, stretch.columns), look.offsets[0]
             points = strip.view.to_pixels(probes(strip, surface)) * spacing
             inside = shapely.contains_xy(lost, points[..., 0], points[..., 1])
