@@ -5,9 +5,8 @@ from functools import partial
 from pathlib import Path
 
 import cv2
-import numpy as np
 import pydicom
-from commands import copies, cost, uncompressed
+from commands import cold, copies, cost, uncompressed
 from harness import data_folder, median_seconds, table
 from PIL import Image
 
@@ -21,15 +20,6 @@ def throughput(name, films, count):
     return [name, count, f"{seconds:.1f}", f"{3600 * count / seconds:,.0f}"]
 
 
-def alone(film):
-    return cost("analyze", film, "-o", tempfile.mkdtemp(dir=scratch))
-
-
-def cold(name, measure, argument):
-    runs = [measure(argument) for _ in range(3)]
-    return [name, f"{np.median([run.seconds for run in runs]):.2f}", max(r.own_mb for r in runs)]
-
-
 def reading(megapixels):
     dataset = pydicom.dcmread(plain)
     zoom = (megapixels * 1e6 / dataset.pixel_array.size) ** 0.5
@@ -40,9 +30,8 @@ def reading(megapixels):
     Image.fromarray(pixels).save(paths[1])
     cv2.imwrite(paths[2], pixels)
     seconds = [median_seconds(partial(osteoline.read, path), 1) for path in paths]
-    whole = alone(paths[0])
     each = [f"{1000 * one / megapixels:.1f}" for one in seconds]
-    return [megapixels, *each, f"{whole.seconds:.1f} s, {whole.own_mb} MB"]
+    return [megapixels, *each, cold(paths[0], scratch)]
 
 
 with tempfile.TemporaryDirectory() as name:
@@ -60,11 +49,11 @@ with tempfile.TemporaryDirectory() as name:
     )
     table(
         "Cold command",
-        ["Command", "Seconds", "Peak MB"],
+        ["Command", "Time and peak memory"],
         [
-            cold("`--help`", cost, "--help"),
-            cold("One uncompressed film", alone, plain),
-            cold("One JPEG 2000 film", alone, packed),
+            ["`--help`", f"{median_seconds(partial(cost, '--help'), 3):.2f} s"],
+            ["One uncompressed film", cold(plain, scratch)],
+            ["One JPEG 2000 film", cold(packed, scratch)],
         ],
     )
     table(

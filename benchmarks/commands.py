@@ -1,17 +1,19 @@
 """The command run from cold, with its time and memory, on copies of one film."""
 
 import os
+import shutil
 import subprocess
-import sys
+import sysconfig
+import tempfile
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from statistics import median
 
 import psutil
 import pydicom
 
-OSTEOLINE = Path(sys.executable).with_name("osteoline")
+OSTEOLINE = shutil.which("osteoline", path=sysconfig.get_path("scripts"))
 
 
 @dataclass
@@ -35,6 +37,12 @@ def cost(*arguments):
         time.sleep(0.01)
     assert process.returncode == 0, f"osteoline {arguments} ended with {process.returncode}"
     return Cost(time.perf_counter() - started, own // 10**6, worker // 10**6)
+
+
+def cold(film, scratch):
+    """The median time and the peak memory of analyzing one film afresh, three times."""
+    runs = [cost("analyze", film, "-o", tempfile.mkdtemp(dir=scratch)) for _ in range(3)]
+    return f"{median(run.seconds for run in runs):.1f} s, {max(run.own_mb for run in runs)} MB"
 
 
 def uncompressed(source, path):

@@ -1,8 +1,5 @@
 """Time and memory through the library, the command and the widget. The widget needs a display."""
 
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from dataclasses import replace
@@ -10,7 +7,8 @@ from functools import partial
 from pathlib import Path
 
 import cv2
-from harness import data_folder, median_seconds, table
+from commands import cold
+from harness import Timed, data_folder, median_seconds, table
 from peers import REFERENCE_SNAKE, skimage_snakes
 
 import osteoline
@@ -18,20 +16,6 @@ from osteoline.core.stages.space import measure_spaces
 from osteoline.io.model.folder import load_model
 
 data = data_folder(__doc__)
-
-
-def command(path, folder):
-    """Seconds and peak megabytes of a cold `osteoline analyze`."""
-    # A small launcher, since a child's peak memory starts from its parent's.
-    launcher = (
-        "import resource, subprocess, sys;"
-        "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)"
-    )
-    program = [Path(sys.executable).with_name("osteoline"), "analyze", path, "-o", folder]
-    started = time.perf_counter()
-    peak = subprocess.check_output([sys.executable, "-c", launcher, *program])
-    return time.perf_counter() - started, int(peak)
 
 
 def widget_seconds(path):
@@ -58,8 +42,12 @@ def row(name, path, folder):
     located = osteoline.locate_joints(film)
     outlined = osteoline.fit_outlines(film, located)
     # A fresh radiograph each time, so that its pyramid is part of the cost.
-    whole = median_seconds(lambda: osteoline.analyze(replace(film)))
-    peer = median_seconds(partial(skimage_snakes, film, outlined, **REFERENCE_SNAKE), 2)
+    ours = Timed(lambda: osteoline.analyze(replace(film)))
+    theirs = Timed(partial(skimage_snakes, film, outlined, **REFERENCE_SNAKE))
+    # In turns, so that a machine whose speed drifts favours neither.
+    for _ in range(8):
+        ours(), theirs()
+    whole, peer = ours.median, theirs.median
     return [
         f"{name}, {film.pixels.size / 1e6:.1f} MP",
         median_seconds(partial(osteoline.read, path), 2),
@@ -70,8 +58,8 @@ def row(name, path, folder):
         whole,
         peer,
         f"{whole / peer:.2f}",
-        "{:.1f} s, {} MB".format(*command(path, folder)),
-        widget_seconds(path) if os.environ.get("DISPLAY") else "-",
+        cold(path, folder),
+        widget_seconds(path),
     ]
 
 

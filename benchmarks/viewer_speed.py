@@ -7,6 +7,8 @@ import os
 import shutil
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import cv2
@@ -15,6 +17,7 @@ import numpy as np
 from harness import data_folder, table
 from qtpy.QtCore import QEventLoop, QTimer
 
+import osteoline
 from osteoline.cli.view import spare_the_window
 from osteoline.core.corrections.parts import stale_bones
 from osteoline.plugin.layers.canvas import layer_of
@@ -29,8 +32,8 @@ CLOCK = getattr(time, os.environ.get("OSTEOLINE_CLOCK", "perf_counter"))
 class Watch:
     """Finds the longest gap between the beats of a timer on the GUI thread."""
 
-    def __init__(self, viewer):
-        self.workspace, self.painted = workspace_of(viewer), 0.0
+    def __init__(self, viewer, busy):
+        self.viewer, self.busy, self.painted = viewer, busy, 0.0
         draws = viewer.window._qt_viewer.canvas.events.draw
         draws.connect(self.paint_starts, position="first")
         draws.connect(self.paint_ends, position="last")
@@ -52,7 +55,7 @@ class Watch:
             beats.append(self.now())
             if not arrived and reached():
                 arrived.append(beats[-1])
-            if not self.workspace.busy:
+            if not self.busy():
                 loop.quit()
 
         timer.timeout.connect(beat)
@@ -69,7 +72,7 @@ class Watch:
 
 
 def drag(watch, name):
-    workspace = watch.workspace
+    workspace = workspace_of(watch.viewer)
     points, shapes = (layer_of(workspace.viewer, workspace.study, r) for r in (JOINTS, OUTLINES))
     data, before = points.data.copy(), workspace.analysis.parts[0]
     data[list(points.features["name"]).index(name)] += 1 / workspace.analysis.image.spacing_mm[1]
@@ -87,7 +90,7 @@ def drag(watch, name):
 
 def read_one(watch, widget, analyze):
     """Each action's longest hold, and the median times after a drag."""
-    workspace = watch.workspace
+    workspace = workspace_of(watch.viewer)
     holds = {"Next case": watch(widget.next.click)[0]}
     holds["Analyze"] = watch(analyze["run"].native.click)[0]
     holds["Next joint"] = max(watch(lambda: widget.review.table.step(1))[0] for _ in range(3))
@@ -108,7 +111,24 @@ def films(data, folder):
     cv2.imwrite(str(folder / "3.bmp"), cv2.resize(pixels, None, fx=zoom, fy=zoom))
 
 
+def napari_alone(data):
+    """The longest hold while a fresh napari, without the plugin, adds layers like a hand's."""
+    viewer, rng = napari.Viewer(), np.random.default_rng(0)
+    viewer.window.resize(1366, 740)
+    watch, pixels = Watch(viewer, lambda: False), osteoline.read(data / "dicom/hand.dcm").pixels
+    spare_the_window()
+    watch(lambda: None)
+    holds = [
+        watch(lambda: viewer.add_image(pixels, interpolation2d="linear")),
+        watch(lambda: viewer.add_points(rng.uniform(0, 2000, (2200, 2)))),
+    ]
+    viewer.close()
+    return max(hold for hold, _, _ in holds)
+
+
 def main(data, folder):
+    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+        plain = fresh.submit(napari_alone, data).result()
     os.environ["OSTEOLINE_RECOVERY"] = str(folder / ".recovery")
     films(data, folder)
     viewer = napari.Viewer()
@@ -117,20 +137,21 @@ def main(data, folder):
         viewer.window.add_plugin_dock_widget("osteoline", name)[1]
         for name in ("Analyze hand", "Read a study")
     )
-    watch = Watch(viewer)
+    watch = Watch(viewer, lambda: workspace_of(viewer).busy)
     watch(lambda: widget.reader.setText("A"))
     spare_the_window()
     first = watch(lambda: widget.cases.open_folder(folder))[0]
     first = max(first, watch(lambda: widget.review.table.step(1))[0])
     results = {}
     for _ in range(3):
-        result, workspace = read_one(watch, widget, analyze), watch.workspace
+        result, workspace = read_one(watch, widget, analyze), workspace_of(watch.viewer)
         hands = ["one hand", "two hands"][len(workspace.analysis.parts) - 1]
         results[f"{workspace.radiograph.pixels.size / 1e6:.1f} MP, {hands}"] = result
     viewer.close()
     holds = [one for one, _ in results.values()]
     rows = [[action, *(one[action] for one in holds)] for action in holds[0]]
     rows.append(["The first case, for which napari makes the layers", first, "", ""])
+    rows.append(["napari alone, making such layers", plain, "", ""])
     table("Longest hold of the GUI thread (s)", ["Action", *results], rows)
     rows = [[film, *times] for film, (_, times) in results.items()]
     table(

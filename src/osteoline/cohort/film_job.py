@@ -16,7 +16,7 @@ from osteoline.io.export.results import summarize
 from osteoline.io.model.folder import Model, bundled_anatomy
 from osteoline.io.pictures import overlay
 from osteoline.io.radiographs.inputs import stem_of
-from osteoline.io.radiographs.reading import read, sha256_of
+from osteoline.io.radiographs.reading import read_compact, sha256_of
 from osteoline.io.words import describe
 
 SETTINGS = "settings"
@@ -102,7 +102,7 @@ class FilmJob:
         )
 
     def _keep(self, target: Path, work: Analysis, model: Model) -> Analysis:
-        radiograph = read(self.path)
+        radiograph = read_compact(self.path)
         if not radiograph.is_that_of(work):
             raise OsteolineError(f"{target} holds a reader's work on another image")
         if not work.readings and not any(
@@ -135,10 +135,10 @@ class FilmJob:
             _replace(target, analysis, moved)
         saved, pictures = target.stat().st_mtime_ns, overlay.picture_paths(_stem(target))
         if not all(path.exists() and path.stat().st_mtime_ns >= saved for path in pictures):
-            overlay.write_pictures(_stem(target), read(self.path), analysis)
+            overlay.write_pictures(_stem(target), read_compact(self.path), analysis)
 
     def _analyze(self, target: Path, earlier: Analysis | None, model: Model) -> Analysis:
-        radiograph = read(self.path, self.spacing)
+        radiograph = read_compact(self.path, self.spacing)
         fingerprint, start = self._fingerprint(), self._start()
         if not self.view and not start:
             _check_view(radiograph.projection, model, "its header")

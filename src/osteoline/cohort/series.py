@@ -18,7 +18,7 @@ from osteoline.io.change import file as change_file
 from osteoline.io.change.words import describe_change, gives_numbers
 from osteoline.io.export.change_tables import CHANGE_TABLES
 from osteoline.io.files import write_atomically
-from osteoline.io.radiographs.reading import read, sha256_of
+from osteoline.io.radiographs.reading import read_compact, sha256_of
 from osteoline.io.report.case import write_report
 from osteoline.visits import check_count, compared
 
@@ -87,7 +87,7 @@ class SeriesJob:
         return self._outcome("compared", change, target)
 
     def _radiographs(self) -> list[Radiograph]:
-        films = [read(visit.image) for visit in self.visits]
+        films = [read_compact(visit.image) for visit in self.visits]
         if self.settings.ignore_patient_ids:
             return [replace(film, patient=None) for film in films]
         lines = {f.patient: v.entry.line for f, v in zip(films, self.visits, strict=True)}

@@ -10,7 +10,7 @@ import onnxruntime
 from osteoline.core.cores import threads
 from osteoline.core.geometry import Array
 
-# One pool of memory for all networks; a pool each takes 200 MB more.
+# One pool of memory for all networks; a pool each would keep each one's largest pass.
 onnxruntime.create_and_register_allocator(
     onnxruntime.OrtMemoryInfo(
         "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT

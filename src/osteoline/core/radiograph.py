@@ -80,7 +80,8 @@ class Radiograph:
 
     def __post_init__(self) -> None:
         check_shape(self.pixels.shape)
-        if not np.isfinite([self.pixels.min(), self.pixels.max()]).all():
+        whole = self.pixels.dtype.kind in "iu"
+        if not whole and not np.isfinite([self.pixels.min(), self.pixels.max()]).all():
             raise OsteolineError("the image holds values that are not numbers (NaN or infinity)")
         if self.spacing_mm is not None:
             if not all(0 < value < np.inf for value in self.spacing_mm):

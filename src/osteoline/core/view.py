@@ -9,18 +9,33 @@ import numpy as np
 
 from osteoline.core.geometry import Array
 
+_BAND = 128
+
 
 class Pyramid:
     """An image and its successive halvings, made when first needed."""
 
     def __init__(self, pixels: Array) -> None:
-        self._levels = [np.ascontiguousarray(pixels, np.float32)]
-        self.shape = np.array(pixels.shape)
+        self._pixels, self.shape = pixels, np.array(pixels.shape)
+        self._levels: dict[int, Array] = {}
 
     def level(self, index: int) -> Array:
-        while len(self._levels) <= index:
-            self._levels = [*self._levels, cv2.pyrDown(self._levels[-1])]
+        if index not in self._levels:
+            self._levels[index] = self._made(index)
         return self._levels[index]
+
+    def _made(self, index: int) -> Array:
+        if index == 0:
+            return np.ascontiguousarray(self._pixels, np.float32)
+        if index > 1:
+            return cv2.pyrDown(self.level(index - 1))
+        # A very fine film is never sampled at full size, so it is converted only band by band.
+        halved = np.empty((self.shape + 1) // 2, np.float32)
+        for row in range(0, len(halved), _BAND):
+            start = max(row - 1, 0)
+            band = np.ascontiguousarray(self._pixels[2 * start : 2 * (row + _BAND) + 2], np.float32)
+            halved[row : row + _BAND] = cv2.pyrDown(band)[row - start :][:_BAND]
+        return halved
 
 
 @dataclass(frozen=True)

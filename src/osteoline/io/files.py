@@ -21,7 +21,10 @@ def open_atomically(path: Path) -> Iterator[BinaryIO]:
         partial.replace(path)
     except OSError as error:
         if error.errno and error.filename in (None, str(partial)):
-            raise OSError(error.errno, error.strerror, str(path)) from error
+            # Windows lets nothing replace a table that is open in Excel.
+            locked = isinstance(error, PermissionError) and error.filename2
+            cause = f"{error.strerror}{'; close it if another program has it open' * bool(locked)}"
+            raise OSError(error.errno, cause, str(path)) from error
         raise
     finally:
         partial.unlink(missing_ok=True)

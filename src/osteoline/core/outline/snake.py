@@ -1,6 +1,6 @@
 """Snakes that move only up and down a strip, solved exactly by dynamic programming."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,8 @@ from osteoline.core.geometry import Array, smooth
 from osteoline.core.outline.strip import Strip, StripLayout
 
 _WRAP = 16
+_MOST_CELLS = 400_000
+"""Of the strips that are solved together; more would only fill memory."""
 _AROUND = np.arange(-2, 3)[:, None]
 
 
@@ -44,29 +46,37 @@ def run_snakes(
     jumps = np.abs(layout.offsets[:, None] - layout.offsets)
     # The cap keeps products clear of underflow, which is slow and would cut off paths.
     transitions = np.array([np.exp(-np.minimum(s.rigidity * jumps, 150)) for s in snakes])
-    # With the longest first, the strips that are still running are always the first few.
+    paths: dict[str, Array] = {}
     names = sorted(evidence, key=lambda name: -evidence[name].shape[1])
+    while names:
+        count = max(_MOST_CELLS // (evidence[names[0]].size * len(snakes)), 1)
+        group, names = {name: evidence[name] for name in names[:count]}, names[count:]
+        for name, marginals in _marginals(group, transitions, open_ended):
+            found = zip(peak_offsets(marginals, layout).T, snakes, strict=True)
+            paths[name] = np.array(
+                [smooth(p, s.smoothing, name not in open_ended) for p, s in found]
+            )
+    return {name: paths[name] for name in evidence}
+
+
+def _marginals(
+    evidence: dict[str, Array], transitions: Array, open_ended: Collection[str]
+) -> Iterator[tuple[str, Array]]:
+    """Each strip's (columns, snakes, rows) weights over all paths. The longest must come first."""
+    names, rows = list(evidence), transitions.shape[-1]
     counts = np.array([evidence[name].shape[1] for name in names]) + _WRAP
-    columns = np.empty((counts[0], len(names), 2, layout.rows))
+    columns = np.empty((counts[0], len(names), 2, rows))
     for index, (name, count) in enumerate(zip(names, counts, strict=True)):
         for way, chances in enumerate((evidence[name].T, evidence[name].T[::-1])):
             lead_in = np.take(chances, np.arange(-_WRAP, 0), axis=0, mode="wrap")
             columns[:_WRAP, index, way] = 1 if name in open_ended else lead_in
             columns[_WRAP:count, index, way] = chances
-    messages = _messages(
-        columns.reshape(counts[0], -1, layout.rows), np.repeat(counts, 2), transitions
-    )
-    paths = {}
-    for name in evidence:
-        index, closed = names.index(name), name not in open_ended
+    messages = _messages(columns.reshape(counts[0], -1, rows), np.repeat(counts, 2), transitions)
+    for index, name in enumerate(names):
         own = np.s_[_WRAP : counts[index]]
         marginals = messages[own, :, 2 * index] * messages[own, :, 2 * index + 1][::-1]
         marginals *= columns[own, index, :1]
-        offsets = peak_offsets(marginals, layout).T
-        paths[name] = np.array(
-            [smooth(path, s.smoothing, closed) for path, s in zip(offsets, snakes, strict=True)]
-        )
-    return paths
+        yield name, marginals
 
 
 def open_names(strips: dict[str, Strip]) -> set[str]:

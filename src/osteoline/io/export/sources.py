@@ -14,7 +14,7 @@ from osteoline.io import analysis_file
 from osteoline.io.export.columns import VISIT, as_text
 from osteoline.io.export.findings import MEASURES
 from osteoline.io.export.tables import HANDS
-from osteoline.io.radiographs.reading import is_radiograph_file, read, sha256_of
+from osteoline.io.radiographs.reading import is_radiograph_file, read_compact, sha256_of
 
 
 @dataclass
@@ -44,7 +44,7 @@ class Source:
 
     @cached_property
     def radiograph(self) -> Radiograph:
-        return read(self.image)
+        return read_compact(self.image)
 
 
 class BatchVisits:

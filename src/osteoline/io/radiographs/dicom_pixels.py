@@ -20,32 +20,43 @@ def grey_values(dataset: pydicom.Dataset) -> Array:
         stored = apply_color_lut(stored, dataset)
     if stored.ndim == 3:
         return stored[..., :3].mean(axis=2, dtype=np.float32)
+    padding = _padding(stored, dataset)
     values = _through_tables(stored, dataset)
     # MONOCHROME1 and an INVERSE presentation shape state the same, single inversion.
     if (
         dataset.PhotometricInterpretation == "MONOCHROME1"
         or dataset.get("PresentationLUTShape") == "INVERSE"
     ):
-        np.subtract(values.max() + values.min(), values, out=values)
-    if isinstance(first := dataset.get("PixelPaddingValue"), int):
-        # The cast mends a negative value that was written as an unsigned one.
-        limits = np.array([first, dataset.get("PixelPaddingRangeLimit", first)])
-        low, high = np.sort(limits.astype(stored.dtype))
-        padding = stored >= low
-        padding &= stored <= high
-        if not padding.all():
-            values[padding] = np.inf
-            values[padding] = values.min()
+        lowest = values.min()
+        np.subtract(values.max(), values, out=values)
+        values += lowest
+    if padding is not None:
+        values[padding] = values.max()
+        values[padding] = values.min()
     return values
 
 
+def _padding(stored: Array, dataset: pydicom.Dataset) -> Array | None:
+    if not isinstance(first := dataset.get("PixelPaddingValue"), int):
+        return None
+    # The cast mends a negative value that was written as an unsigned one.
+    limits = np.array([first, dataset.get("PixelPaddingRangeLimit", first)])
+    low, high = np.sort(limits.astype(stored.dtype))
+    padding = stored >= low
+    padding &= stored <= high
+    return None if padding.all() else padding
+
+
 def _through_tables(stored: Array, dataset: pydicom.Dataset) -> Array:
-    """The values after the modality's rescaling and the maker's tone curve."""
+    """The values after the modality's rescaling and the maker's tone curve, or else `stored`."""
+    slope, intercept = dataset.get("RescaleSlope"), dataset.get("RescaleIntercept")
+    rescaled = slope and intercept is not None and (slope, intercept) != (1, 0)
+    mapped = rescaled or dataset.get("ModalityLUTSequence")
+    if not mapped and not dataset.get("VOILUTSequence"):
+        return stored
     values = np.empty(stored.shape, np.float32)
     # pydicom's tables take many times the memory of what they are given.
     bands = [slice(row, row + 256) for row in range(0, len(values), 256)]
-    rescaled = dataset.get("RescaleSlope") and dataset.get("RescaleIntercept") is not None
-    mapped = rescaled or dataset.get("ModalityLUTSequence")
     for band in bands:
         values[band] = apply_modality_lut(stored[band], dataset) if mapped else stored[band]
     if dataset.get("VOILUTSequence") and not _curve_clips(values, dataset):

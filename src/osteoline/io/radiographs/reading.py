@@ -2,6 +2,7 @@
 
 import hashlib
 import warnings
+from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -38,7 +39,12 @@ def read(
     OsteolineError
         If the file is missing, no image, cut short or too large.
     """
-    path = Path(path)
+    radiograph = read_compact(Path(path), spacing)
+    return replace(radiograph, pixels=np.require(radiograph.pixels, np.float32, "W"))
+
+
+def read_compact(path: Path, spacing: float | tuple[float, float] | None = None) -> Radiograph:
+    """As `read`, but whole numbers stay in the file's own type, in half the memory or less."""
     try:
         radiograph = _decode(path)
         sha256 = sha256_of(path)
@@ -77,6 +83,16 @@ def is_dicom(path: Path) -> bool:
     return bare or opening[128:] == b"DICM"
 
 
+def is_compressed_dicom(path: Path) -> bool:
+    """False too for a file that cannot be read, so that `read` can say why."""
+    with suppress(Exception):
+        if is_dicom(path):
+            from pydicom.filereader import read_file_meta_info
+
+            return bool(read_file_meta_info(path).TransferSyntaxUID.is_compressed)
+    return False
+
+
 def _decode(path: Path) -> Radiograph:
     if not path.stat().st_size:
         raise OsteolineError("the file is empty")
@@ -110,15 +126,14 @@ def _read_picture(path: Path) -> Array:
         if len(image.getbands()) > 1 and ";16" in str(image.tile[0].args):
             # Pillow would keep only the upper 8 bits of 16-bit colour.
             flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_GRAYSCALE
-            return cv2.imdecode(np.fromfile(path, np.uint8), flags).astype(np.float32)
+            return cv2.imdecode(np.fromfile(path, np.uint8), flags)
         deep = image.mode.startswith(("I", "F"))
         # Pillow turns 8-bit white-is-zero TIFFs round, but not deeper ones.
         negative = deep and image.getexif().get(_TIFF_PHOTOMETRIC) == _WHITE_IS_ZERO
         ImageOps.exif_transpose(image, in_place=True)
         stored = np.asarray(image if deep else image.convert("L"))
         image.close()
-    values = stored.astype(np.float32)
-    return np.subtract(values.max(), values, out=values) if negative else values
+    return stored.max() - stored.astype(np.float32) if negative else stored
 
 
 def _full_pages(image: Image.Image) -> int:

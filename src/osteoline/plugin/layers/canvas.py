@@ -29,7 +29,7 @@ from osteoline.plugin.layers.figures import (
 from osteoline.plugin.layers.filling import DRAWN
 from osteoline.plugin.state.study import ROLE, STUDY, Study
 
-_TURN_SECONDS = 0.03
+_TURN_SECONDS = 0.015
 _RETRY_MILLISECONDS = 50
 
 

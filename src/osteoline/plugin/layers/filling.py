@@ -142,6 +142,8 @@ def _content(study: Study, role: str, figures: list[Figure]) -> tuple[Any, dict[
         return [np.array(figure.points) for figure in figures], {"features": features, **look}
     # A small point is mostly border, so the border has its colour too.
     both = {"face_color": colours, "border_color": colours}
-    look = {"size": widths, "symbol": styles, **both} if figures else {}
+    # napari reads a list of symbols slowly.
+    symbol = styles[0] if len(set(styles)) == 1 else styles
+    look = {"size": widths, "symbol": symbol, **both} if figures else {}
     data = np.array([figure.points[0] for figure in figures], float).reshape(-1, 2)
     return data, {"features": features, **look}

@@ -12,8 +12,8 @@ from osteoline.io import analysis_file
 from osteoline.io.analysis_file import SUFFIX
 from osteoline.io.model.folder import load_model
 from osteoline.io.radiographs.inputs import gather
-from osteoline.io.radiographs.reading import read
 from osteoline.io.report.flags import doubts
+from osteoline.plugin.state.decoding import read_film
 from osteoline.plugin.state.keeping import open_study
 from osteoline.plugin.state.study import Study
 
@@ -78,11 +78,11 @@ def prepared(case: Case, model: api.ModelChoice) -> Study:
     """The case as it was saved, or else freshly analyzed. A film that is refused can be scored."""
     case.problem = ""
     if stored := case.stored:
-        study = open_study(stored, read(case.image) if case.image else None)
+        study = open_study(stored, read_film(case.image) if case.image else None)
     elif case.image is None:
         raise OsteolineError(f"{case.start} is gone")
     else:
-        radiograph = read(case.image)
+        radiograph = read_film(case.image)
         try:
             analysis = api.analyze(radiograph, anatomy=model)
         except OsteolineError as error:

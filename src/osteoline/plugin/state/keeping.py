@@ -16,6 +16,7 @@ from osteoline.core.record import Analysis
 from osteoline.io import analysis_file
 from osteoline.io.analysis_file import SUFFIX
 from osteoline.io.radiographs.reading import sha256_of
+from osteoline.plugin.state.decoding import read_film
 from osteoline.plugin.state.study import Study
 
 _WRITING = threading.RLock()
@@ -24,10 +25,8 @@ _WRITING = threading.RLock()
 def open_study(file: Path, radiograph: Radiograph | None = None) -> Study:
     """An analysis file with its image, which must be the one that it was made on."""
     digest = sha256_of(file) if file.is_file() else ""
-    if radiograph is None:
-        radiograph, analysis = analysis_file.read_case(file)
-    else:
-        analysis = analysis_file.load(file)
+    analysis = analysis_file.load(file)
+    radiograph = radiograph or read_film(analysis_file.image_of(analysis, file))
     image = analysis.image
     if not image.may_be(radiograph.pixels.shape):
         raise OsteolineError(f"{file} is of a different image: {radiograph.path} has another size")

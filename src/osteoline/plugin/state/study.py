@@ -17,7 +17,7 @@ from osteoline.core.geometry import Array
 from osteoline.core.radiograph import Radiograph, check_shape
 from osteoline.core.record import ESTIMATED, USER, Analysis, ImageInfo, Spacing
 from osteoline.io.model.folder import Model, bundled_anatomy, load_model
-from osteoline.io.radiographs.reading import read
+from osteoline.plugin.state.decoding import read_film
 
 STUDY, ROLE = "osteoline", "osteoline_role"
 
@@ -149,7 +149,7 @@ def _radiograph(data: Any, multiscale: bool, rgb: bool, path: str | None) -> Rad
     if path:
         # Another reader opened the file, and may have dropped its spacing.
         with suppress(OsteolineError):
-            original = read(path)
+            original = read_film(Path(path))
             if _same_picture(original.pixels, radiograph.pixels):
                 return original
     return radiograph

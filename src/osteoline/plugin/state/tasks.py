@@ -2,12 +2,13 @@
 
 import inspect
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any, TypeVar
 
-from qtpy.QtCore import QObject, Qt, Signal
+from qtpy.QtCore import QCoreApplication, QEventLoop, QObject, Qt, Signal
 
 Callback = Callable[[Any], object]
+T = TypeVar("T")
 
 
 class Task:
@@ -65,3 +66,17 @@ class Tasks(QObject):
             self.running.discard(task)
         if callback and not task.cancelled:
             callback(value)
+
+
+def waited_for(work: Callable[[], T]) -> T:
+    """The result of `work`, for callers that napari lets no task return to later.
+
+    Meanwhile the window is painted and tasks deliver; clicks and keys wait.
+    """
+    if QCoreApplication.instance() is None:
+        return work()
+    with ThreadPoolExecutor(1) as pool:
+        future = pool.submit(work)
+        while not wait([future], timeout=0.01).done:
+            QCoreApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+    return future.result()
