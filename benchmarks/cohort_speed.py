@@ -6,7 +6,7 @@ from pathlib import Path
 
 import cv2
 import pydicom
-from commands import cold, copies, cost, uncompressed
+from commands import cold, copies, cost, resized_dicom, uncompressed
 from harness import data_folder, median_seconds, table
 from PIL import Image
 
@@ -21,17 +21,18 @@ def throughput(name, films, count):
 
 
 def reading(megapixels):
-    dataset = pydicom.dcmread(plain)
-    zoom = (megapixels * 1e6 / dataset.pixel_array.size) ** 0.5
-    pixels = cv2.resize(dataset.pixel_array, None, fx=zoom, fy=zoom)
-    dataset.set_pixel_data(pixels, "MONOCHROME2", 12)
-    paths = [scratch / f"sized.{suffix}" for suffix in ("dcm", "tif", "png")]
-    dataset.save_as(paths[0])
+    paths, dataset = (
+        [scratch / f"sized.{end}" for end in ("dcm", "tif", "png")],
+        pydicom.dcmread(plain),
+    )
+    pixels = pydicom.dcmread(
+        resized_dicom(dataset, dataset.pixel_array, megapixels, paths[0])
+    ).pixel_array
     Image.fromarray(pixels).save(paths[1])
     cv2.imwrite(paths[2], pixels)
     seconds = [median_seconds(partial(osteoline.read, path), 1) for path in paths]
     each = [f"{1000 * one / megapixels:.1f}" for one in seconds]
-    return [megapixels, *each, cold(paths[0], scratch)]
+    return [megapixels, *each]
 
 
 with tempfile.TemporaryDirectory() as name:
@@ -58,6 +59,6 @@ with tempfile.TemporaryDirectory() as name:
     )
     table(
         "Reading",
-        ["Megapixels", "DICOM (ms a megapixel)", "TIFF", "PNG", "Cold command on the DICOM"],
+        ["Megapixels", "DICOM (ms a megapixel)", "TIFF", "PNG"],
         [reading(megapixels) for megapixels in (1, 10, 50)],
     )

@@ -10,8 +10,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from statistics import median
 
+import cv2
+import numpy as np
 import psutil
 import pydicom
+
+import osteoline
+from osteoline.training.trials.revisits import retaken
 
 OSTEOLINE = shutil.which("osteoline", path=sysconfig.get_path("scripts"))
 
@@ -21,6 +26,9 @@ class Cost:
     seconds: float
     own_mb: int
     worker_mb: int
+
+    def __str__(self):
+        return f"{self.seconds:.1f} s, {self.own_mb} MB"
 
 
 def cost(*arguments):
@@ -42,7 +50,7 @@ def cost(*arguments):
 def cold(film, scratch):
     """The median time and the peak memory of analyzing one film afresh, three times."""
     runs = [cost("analyze", film, "-o", tempfile.mkdtemp(dir=scratch)) for _ in range(3)]
-    return f"{median(run.seconds for run in runs):.1f} s, {max(run.own_mb for run in runs)} MB"
+    return Cost(median(run.seconds for run in runs), max(run.own_mb for run in runs), 0)
 
 
 def uncompressed(source, path):
@@ -50,6 +58,32 @@ def uncompressed(source, path):
     dataset.decompress()
     dataset.save_as(path)
     return path
+
+
+def resized_dicom(header, pixels, megapixels, path):
+    """The pixels at this size, uncompressed in 12 bits and without a spacing."""
+    zoom = (megapixels * 1e6 / pixels.size) ** 0.5
+    pixels = cv2.normalize(pixels, None, 0, 4095, cv2.NORM_MINMAX, cv2.CV_16U)
+    method = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
+    header.file_meta.TransferSyntaxUID = pydicom.uid.ExplicitVRLittleEndian
+    header.pop("PixelData")
+    header.set_pixel_data(
+        cv2.resize(pixels, None, fx=zoom, fy=zoom, interpolation=method), "MONOCHROME2", 12
+    )
+    for tag in ("PixelSpacing", "ImagerPixelSpacing"):
+        header.pop(tag, None)
+    header.save_as(path)
+    return path
+
+
+def two_visits(data, source, megapixels, folder):
+    """A film and a synthetic later visit, as DICOM files of this size."""
+    header, film = pydicom.dcmread(data / "dicom" / "hand.dcm"), osteoline.read(data / source)
+    later = retaken(film, np.random.default_rng(0), gamma=0.8, noise=0.005)
+    return [
+        resized_dicom(header, one.pixels, megapixels, folder / f"{number}.dcm")
+        for number, one in enumerate([film, later])
+    ]
 
 
 def copies(source, folder, count, suffix=".dcm"):

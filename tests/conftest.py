@@ -1,5 +1,6 @@
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +36,15 @@ def viewer(request, monkeypatch, tmp_path):
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         _unavailable("the viewer needs a display; install xvfb")
     return request.getfixturevalue("make_napari_viewer")()
+
+
+@pytest.fixture
+def links(tmp_path_factory):
+    link = tmp_path_factory.mktemp("links") / "link"
+    with suppress(OSError):
+        link.symlink_to(link.parent)
+    if not link.is_symlink():
+        pytest.skip("this account may not make symbolic links")
 
 
 @pytest.fixture(scope="session")

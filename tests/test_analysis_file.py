@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import jsonschema
@@ -12,6 +13,7 @@ from osteoline import Analysis, Bone, Landmark, OsteolineError, Part
 from osteoline.io import analysis_file
 from osteoline.io.change.file import load_change
 from osteoline.io.export.tables import JOINTS, joint_rows
+from osteoline.io.files import write_atomically
 
 HERE = Path(__file__).parent
 SCHEMA = HERE.parent / "docs" / "analysis.schema.json"
@@ -112,3 +114,14 @@ def test_a_crash_while_saving_leaves_the_old_file(tmp_path, monkeypatch):
 def test_a_file_name_is_no_formula(analysis, tmp_path):
     JOINTS.write(tmp_path / "a.csv", joint_rows(analysis, "=1+1.png"))
     assert (tmp_path / "a.csv").read_text().splitlines()[1].startswith("'=1+1.png,")
+
+
+def test_a_file_that_another_program_holds_is_named_and_left_whole(tmp_path, monkeypatch):
+    def held(source, target):
+        raise PermissionError(13, "Access is denied", str(source), None, str(target))
+
+    (tmp_path / "joints.csv").write_text("old")
+    monkeypatch.setattr(os, "replace", held)
+    with pytest.raises(PermissionError, match=r"close it if another program has it open.*joints"):
+        write_atomically(tmp_path / "joints.csv", b"new")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

@@ -190,7 +190,7 @@ def test_other_kinds_of_file_are_listed_with_their_cause():
 
 
 @pytest.mark.parametrize(
-    "name", ["手 é=1.bmp", os.fsdecode(b"M\xfcller.bmp") if os.name != "nt" else "ü"]
+    "name", ["手 é=1.bmp", os.fsdecode(b"M\xfcller.bmp") if os.name != "nt" else "ü.bmp"]
 )
 def test_any_file_name_will_do(name):
     try:

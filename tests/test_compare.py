@@ -17,6 +17,7 @@ from PIL import Image
 import osteoline
 from osteoline.cli.main import main
 from osteoline.core.compare.registration import Motion
+from osteoline.core.compare.seen import Seen
 from osteoline.core.record import Erosion, Measure
 from osteoline.io.analysis_file import read_case
 from osteoline.io.change.pictures import aligned, subtraction
@@ -251,3 +252,19 @@ def test_the_command_fails_where_nothing_could_be_compared(data, tmp_path, capsy
     assert main(["compare", first, second, "-o", str(tmp_path)]) == 1
     assert "nothing could be compared" in capsys.readouterr().err
     assert not values(osteoline.load_change(tmp_path / "change.json"))
+
+
+def test_the_anatomy_in_a_file_is_never_taken_for_a_folder(sample, analysis, tmp_path):
+    analysis.anatomy = str(tmp_path)
+    with pytest.raises(osteoline.OsteolineError, match="give its model folder"):
+        osteoline.compare((sample, analysis), (sample, analysis))
+
+
+def test_a_taught_outliner_is_compared_as_the_learned_one(sample, analysis, anatomy):
+    later = with_joint_moved(sample, analysis, "MCP4", anatomy, 0.2)
+    cases = [(sample, analysis), (later, osteoline.analyze(later))]
+    learned = osteoline.compare(*cases)
+    for _, one in cases:
+        one.methods["outliner"] = "taught"
+    assert Seen(sample, analysis, 0, anatomy).is_learned("MC4")
+    assert osteoline.compare(*cases) == learned

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 import shapely
@@ -76,3 +77,10 @@ def test_a_strip_straightens_a_disc():
     strip = Strip(view, StripLayout(21, 0.1, 0.2, 0.5), circle(5), np.array([1, 0]))
     assert strip.layout.offsets[15] == pytest.approx(1)
     np.testing.assert_allclose(strip.values[15], 0.5, atol=0.05)
+
+
+@given(st.integers(16, 700), st.integers(16, 40), st.sampled_from(["u1", ">u2", "i2", "f8"]))
+def test_a_pyramid_made_band_by_band_is_opencvs(rows, columns, kind):
+    pixels = np.random.default_rng(rows).integers(0, 250, (rows, columns)).astype(kind)
+    expected = cv2.pyrDown(pixels.astype(np.float32))
+    np.testing.assert_array_equal(Pyramid(pixels).level(1), expected)

@@ -1,6 +1,7 @@
 import re
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
@@ -102,6 +103,21 @@ def test_a_hand_is_refused(sample):
 def test_a_single_hip_and_other_views_are_refused(data, name):
     with pytest.raises(AnatomyNotFoundError, match="AP view of the pelvis with both hips"):
         osteoline.analyze(osteoline.read(data / "dicom" / f"{name}.dcm"), anatomy="hip")
+
+
+def test_a_view_in_which_no_femur_fits_is_refused_by_compare_too(film, part):
+    noise, pixels = np.random.default_rng(0), film.copy()
+    for side in "RL":
+        marks = part.landmark_array([f"TROCHANTER_{side}", f"LESSER_TROCHANTER_{side}"])
+        (top, left), (_, right) = marks.min(axis=0).astype(int), marks.max(axis=0).astype(int)
+        femur = pixels[top:, max(left - 60, 0) : right + 20]
+        femur[:] = cv2.GaussianBlur(noise.normal(film.mean(), 250, femur.shape), (0, 0), 6)
+    for run in (
+        osteoline.analyze,
+        lambda one, anatomy: osteoline.compare(one, one, anatomy=anatomy),
+    ):
+        with pytest.raises(AnatomyNotFoundError, match="no femur fits"):
+            run(Radiograph(pixels, SPACING), anatomy="hip")
 
 
 def test_the_manuals_examples(data, tmp_path, monkeypatch, capsys):

@@ -37,7 +37,8 @@ def test_a_dicomdir_stands_for_the_files_that_it_lists(tmp_path):
     listed = [f"PT000000/ST000000/SE000000/IM00000{number}" for number in (0, 1)]
     assert stems(disc) == listed
     (disc / "viewer.png").touch()
-    (disc / "PT000000").rename(disc / "pt000000")
+    # In two steps, for disks that ignore case.
+    (disc / "PT000000").rename(disc / "moved").rename(disc / "pt000000")
     assert stems(disc / "DICOMDIR") == [name.replace("PT", "pt") for name in listed]
     (disc / "DICOMDIR").write_text("cut short")
     with pytest.raises(OsteolineError, match="DICOMDIR is damaged"):
@@ -54,7 +55,7 @@ def test_dicom_without_a_suffix_or_a_preamble_is_found(tmp_path, implicit):
     assert (read(tmp_path / "bare").pixels == read(whole).pixels).all()
 
 
-def test_linked_folders_are_followed_once(tmp_path):
+def test_linked_folders_are_followed_once(tmp_path, links):
     for name in ("study", "archive"):
         (tmp_path / name).mkdir()
     (tmp_path / "archive" / "a.png").touch()

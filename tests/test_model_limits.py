@@ -23,17 +23,20 @@ def open_all(folder):
 
 
 @pytest.mark.parametrize("name", ["anatomy.json", "shapes.npz", "finder.onnx"])
-def test_a_file_that_is_cut_short_missing_or_elsewhere(folder, tmp_path, name):
-    whole = shutil.copy(folder / name, tmp_path)
+def test_a_file_that_is_cut_short_or_missing(folder, tmp_path, name):
     (folder / name).write_bytes((folder / name).read_bytes()[:999])
     with pytest.raises(OsteolineError, match=f"{name}: damaged"):
         open_all(folder)
     (folder / name).unlink()
     with pytest.raises(OsteolineError, match=f"has no {name}"):
         open_all(folder.rename(tmp_path / "second"))
-    (tmp_path / "second" / name).symlink_to(whole)
+
+
+@pytest.mark.parametrize("name", ["anatomy.json", "shapes.npz", "finder.onnx"])
+def test_a_file_that_lies_elsewhere(folder, tmp_path, name, links):
+    (folder / name).symlink_to((folder / name).rename(tmp_path / name))
     with pytest.raises(OsteolineError, match=f"{name}: leads outside"):
-        open_all((tmp_path / "second").rename(tmp_path / "third"))
+        open_all(folder)
 
 
 def test_a_newer_format(folder):

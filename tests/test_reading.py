@@ -14,6 +14,7 @@ from pydicom.pixels import get_decoder
 
 import osteoline
 from osteoline import OsteolineError
+from osteoline.io.radiographs.reading import read_compact
 
 RAMP = np.arange(40 * 30, dtype=np.uint16).reshape(40, 30)
 
@@ -219,7 +220,8 @@ def test_a_file_cut_short_is_refused_in_one_line(tmp_path, rng, capfd, name, kep
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [(b"", "empty"), (b"hello", "not a DICOM"), (None, "No such")]
+    ("content", "cause"),
+    [(b"", "empty"), (b"hello", "not a DICOM"), (None, "No such|not find|not found")],
 )
 def test_what_is_no_image(tmp_path, content, cause):
     if content is not None:
@@ -267,3 +269,19 @@ def test_a_padded_or_remapped_film_gives_the_same_joint_spaces(sample, analysis,
         path = write_dicom(tmp_path / "film", pixels, photometric, **tags)
         [part] = osteoline.analyze(osteoline.read(path, sample.spacing_mm)).parts
         assert [j.space_mm for j in part.joints.values()] == pytest.approx(expected, abs=0.03)
+
+
+@pytest.mark.parametrize("kind", ["u1", "u2", "i2"])
+def test_a_compact_negative_keeps_its_whole_range(tmp_path, kind):
+    limits = np.iinfo(kind)
+    pixels = np.linspace(limits.min, limits.max, 400).astype(kind).reshape(20, 20)
+    dataset = pydicom.dcmread(write_dicom(tmp_path / "a.dcm"))
+    dataset.set_pixel_data(pixels, "MONOCHROME1", limits.bits)
+    dataset.save_as(tmp_path / "a.dcm")
+    compact, usual = (
+        read_compact(tmp_path / "a.dcm").pixels,
+        osteoline.read(tmp_path / "a.dcm").pixels,
+    )
+    assert (compact.dtype, usual.dtype) == (kind, np.float32)
+    np.testing.assert_array_equal(compact, limits.min + limits.max - pixels.astype(float))
+    np.testing.assert_array_equal(usual, compact)

@@ -5,7 +5,7 @@ import pytest
 
 import osteoline
 from osteoline import Analysis, OsteolineError, Radiograph
-from osteoline.core.erosion.paper import PAPER_FORMS
+from osteoline.core import network
 from osteoline.core.geometry import normals, oriented, resample
 from osteoline.core.outline.polygon import distances
 from osteoline.core.record import Erosion
@@ -17,11 +17,8 @@ MM = 0.14
 
 
 def test_every_named_method_has_a_builder():
-    named = {f"{name}_{kind}" for kind, option in METHODS.items() for name in option.names}
-    assert named - {f"{name}_classifier" for name in PAPER_FORMS} == {
-        name
-        for name in vars(methods)
-        if name.endswith(tuple(f"_{kind}" for kind in METHODS)) and not name.startswith("_")
+    assert {kind: set(builders) for kind, builders in methods.BUILDERS.items()} == {
+        kind: set(option.names) for kind, option in METHODS.items()
     }
 
 
@@ -85,3 +82,17 @@ def test_a_users_spacing_clears_the_note_on_an_ignored_tag(sample, analysis):
     assert "PixelSpacing was ignored" in estimated.image.spacing_note
     image = osteoline.fit_outlines(Radiograph(sample.pixels, (MM, MM)), estimated, bones=[]).image
     assert (image.spacing_source, image.spacing_note) == ("user", None)
+
+
+def test_a_joints_numbers_do_not_depend_on_the_other_bones(sample, analysis):
+    [whole] = analysis.parts
+    alone = osteoline.fit_outlines(sample, analysis, bones=["MC2", "PP2"])
+    alone.parts[0].bones = {name: alone.parts[0].bones[name] for name in ("MC2", "PP2")}
+    [part] = osteoline.measure(sample, alone).parts
+    assert part.bones["MC2"] == whole.bones["MC2"]
+    assert part.joints["MCP2"] == whole.joints["MCP2"]
+
+
+def test_one_core_gives_what_several_do(sample, analysis, monkeypatch):
+    monkeypatch.setattr(network, "threads", lambda: 1)
+    assert osteoline.analyze(sample) == analysis

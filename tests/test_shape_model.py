@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -5,6 +7,7 @@ from osteoline.core import geometry
 from osteoline.core.shape import modes
 from osteoline.core.shape.model import ShapeModel, limited
 from osteoline.core.shape.procrustes import align_shapes
+from osteoline.core.shape.search import Targets, search_one
 
 TURN = np.linspace(0, 2 * np.pi, 40, endpoint=False)
 
@@ -64,3 +67,16 @@ def test_limits():
     assert pulled @ pulled == pytest.approx(16.27, rel=0.02)  # chi-squared, 3 degrees, 99.9%
     np.testing.assert_allclose(pulled / pulled[2], weights)
     np.testing.assert_array_equal(limited(weights / 5, "ellipsoid"), weights / 5)
+
+
+def test_a_search_lets_go_of_a_point_that_the_shape_cannot_reach(shapes):
+    model, intact = ShapeModel.learn(shapes, modes.by_variance(0.98)), blob(0.8, -0.5)
+    found = intact.copy()
+    found[10] *= 0.3
+    misses = []
+    for strictness in (0, 25):
+        targets = Targets.plain(found, np.full((40, 2), 100), 3, "box")
+        targets = replace(targets, strictness=np.full((40, 2), strictness))
+        fit = search_one(model, model.place(intact + 1), [targets] * 2, lambda _, seen: seen)
+        misses.append(geometry.lengths(fit.points - intact).max())
+    assert misses[0] > 0.3 > 0.03 > misses[1]

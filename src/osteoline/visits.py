@@ -19,7 +19,7 @@ from osteoline.core.version import SOFTWARE
 from osteoline.core.view import View
 from osteoline.io import analysis_file
 from osteoline.io.model.folder import Model, bundled_anatomy, load_model
-from osteoline.io.radiographs.reading import read
+from osteoline.io.radiographs.reading import read_compact
 from osteoline.options import DEFAULT_ANATOMY
 
 Case = tuple[Radiograph, Analysis]
@@ -112,13 +112,13 @@ def open_visit(
     elif isinstance(visit, Analysis):
         if not visit.image.file:
             raise OsteolineError("this analysis names no image; give (radiograph, analysis)")
-        radiograph, analysis = read(visit.image.file), visit
+        radiograph, analysis = read_compact(Path(visit.image.file)), visit
     elif not isinstance(visit, str | PathLike):
         raise TypeError("give each visit as an argument of its own: compare(first, second)")
     elif (path := Path(visit)).suffix.lower() == ".json":
         radiograph, analysis = analysis_file.read_case(path)
     else:
-        radiograph = read(path)
+        radiograph = read_compact(path)
         analysis = _beside(path, radiograph)
     if analysis and not radiograph.is_that_of(analysis):
         name = radiograph.path or "the image"

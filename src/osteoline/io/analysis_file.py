@@ -14,7 +14,7 @@ from osteoline.core.errors import OsteolineError, first_fault
 from osteoline.core.radiograph import Radiograph
 from osteoline.core.record import Analysis
 from osteoline.io.files import relative_to, write_atomically
-from osteoline.io.radiographs.reading import is_radiograph_file, read
+from osteoline.io.radiographs.reading import is_radiograph_file, read_compact
 
 SUFFIX = ".osteoline.json"
 MAX_BYTES = 50_000_000
@@ -107,4 +107,4 @@ def files_beside(image: Path) -> list[Path]:
 def read_case(path: Path) -> tuple[Radiograph, Analysis]:
     """An analysis file with its image."""
     analysis = load(path)
-    return read(image_of(analysis, path)), analysis
+    return read_compact(image_of(analysis, path)), analysis

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
+from qtpy.compat import isalive
 from qtpy.QtCore import QCoreApplication, QEventLoop, QObject, Qt, Signal
 
 Callback = Callable[[Any], object]
@@ -64,8 +65,14 @@ class Tasks(QObject):
         if last:
             task.finished = True
             self.running.discard(task)
-        if callback and not task.cancelled:
+        if callback and not task.cancelled and not _is_orphaned(callback):
             callback(value)
+
+
+def _is_orphaned(callback: Callback) -> bool:
+    """Whether it is a method of a widget that was closed meanwhile."""
+    owner = getattr(getattr(callback, "func", callback), "__self__", None)
+    return isinstance(owner, QObject) and not isalive(owner)
 
 
 def waited_for(work: Callable[[], T]) -> T:

@@ -6,7 +6,6 @@ from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING
 
-from qtpy.compat import isalive
 from qtpy.QtCore import QCoreApplication, Signal
 from qtpy.QtWidgets import (
     QFileDialog,
@@ -113,9 +112,8 @@ class TrainModel(QWidget):
             self.report.appendPlainText(f"The model is not in use yet: {error}.")
 
     def _failed(self, error: Exception) -> None:
-        if isalive(self):
-            self._set_running(False)
-            self.report.setPlainText(f"Stopped: {error}")
+        self._set_running(False)
+        self.report.setPlainText(f"Stopped: {error}")
         self.workspace.report(error)
 
     def _set_running(self, running: bool) -> None:
