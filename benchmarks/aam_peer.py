@@ -1,4 +1,10 @@
-"""menpofit's active appearance model, for `hip_paper.py`. It runs in an environment of its own."""
+# /// script
+# requires-python = "==3.11.*"
+# dependencies = [
+#     "menpo==0.11.1", "menpofit==0.7.1", "numpy==1.23.5", "scipy==1.11.4", "setuptools",
+# ]
+# ///
+"""menpofit's active appearance model, for `hip_paper.py`. uv gives it its older libraries."""
 
 import sys
 

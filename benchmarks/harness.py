@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-DOCS = Path(__file__).parent.parent / "docs"
+PROJECT = Path(__file__).parent.parent
 
 
 def data_folder(description):
@@ -20,23 +20,37 @@ def data_folder(description):
 
 def table(title, headings, rows):
     """Print a Markdown table. With `--write`, it replaces the one below `<!-- title -->` too."""
-    text = "".join(
+    print(f"\n{title}\n\n{markdown(headings, rows)}", flush=True)
+    if "--write" in sys.argv:
+        write_table(title, headings, rows)
+
+
+def markdown(headings, rows):
+    return "".join(
         "| " + " | ".join(f"{c:.3f}" if isinstance(c, float) else str(c) for c in row) + " |\n"
         for row in [headings, ["---"] * len(headings), *rows]
     )
-    print(f"\n{title}\n\n{text}", flush=True)
-    if "--write" in sys.argv:
-        _write(f"<!-- {title} -->\n", text)
 
 
-def _write(marker, text):
-    for page in DOCS.rglob("*.md"):
-        before, found, after = page.read_text("utf-8").partition(marker)
-        if found:
-            after = re.sub(r"\A(\|.*\n)*", "", after)
-            page.write_text(before + marker + text + after, "utf-8")
-            return
-    raise SystemExit(f"no page in {DOCS} has the line {marker}")
+def write_table(title, headings, rows):
+    page, before, _, after = _found(title)
+    page.write_text(before + markdown(headings, rows) + after, "utf-8", newline="\n")
+
+
+def read_table(title):
+    """The rows of a table in the docs, each by its headings."""
+    lines = _found(title)[2].splitlines()
+    headings, _, *rows = ([cell.strip() for cell in line[1:-1].split("|")] for line in lines)
+    return [dict(zip(headings, row, strict=True)) for row in rows]
+
+
+def _found(title):
+    """The page that has the table, the text before it, the table, and the text after it."""
+    pattern = rf"(.*<!-- {re.escape(title)} -->\n)((?:\|[^\n]*\n)*)(.*)"
+    for page in [PROJECT / "README.md", *PROJECT.glob("docs/**/*.md")]:
+        if match := re.fullmatch(pattern, page.read_text("utf-8"), re.DOTALL):
+            return page, *match.groups()
+    raise SystemExit(f"no page has the line <!-- {title} -->")
 
 
 class Timed:

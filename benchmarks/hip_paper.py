@@ -3,7 +3,6 @@
 The active appearance model takes part if OSTEOLINE_AAM_PYTHON names a Python with menpofit.
 """
 
-import os
 import subprocess
 import tempfile
 from collections import defaultdict
@@ -11,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import uv
 from harness import data_folder, table
 
 import osteoline
@@ -113,8 +113,6 @@ def reconstruction(examples):
 
 def appearance_models(training, starts):
     """For each kind of active appearance model, the points it finds from each (view, fit)."""
-    if not (python := os.environ.get("OSTEOLINE_AAM_PYTHON")):
-        return {}
     middle = (np.array(AAM_PICTURE) - 1) / 2
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "given.npz"), Path(folder, "found.npz")
@@ -125,7 +123,8 @@ def appearance_models(training, starts):
             unseen=[view.crop(AAM_PICTURE, AAM_STEP) for view, _ in starts],
             starts=[fit.points / AAM_STEP + middle for _, fit in starts],
         )
-        subprocess.run([python, HERE / "aam_peer.py", source, target], check=True)
+        peer = [uv.find_uv_bin(), "run", "--quiet", "--script", HERE / "aam_peer.py"]
+        subprocess.run([*peer, source, target], check=True)
         with np.load(target) as found:
             return {f"AAM on {name}": (one - middle) * AAM_STEP for name, one in found.items()}
 

@@ -1,9 +1,11 @@
 import re
+import shlex
 import shutil
 from pathlib import Path
 
 import pytest
 
+from osteoline.cli.main import _parser, main
 from osteoline.io.radiographs.samples import SYNTHETIC_HAND
 
 PROJECT = Path(__file__).parent.parent
@@ -45,3 +47,25 @@ def test_python_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec("\n".join(re.findall(r"```python\n(.*?)```", text_of(PROJECT / page), re.S)), {})
     assert capsys.readouterr().out
+
+
+def commands_in(page):
+    lines = re.findall(r"(?m)^(?:    )?osteoline (.*)", text_of(page).replace("\\\n", ""))
+    return [shlex.split(line, comments=True) for line in lines if not re.search(r"\[|\.\.\.", line)]
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if commands_in(page)], ids=lambda p: p.name
+)
+def test_documented_commands_have_real_options(page):
+    for words in commands_in(page):
+        assert _parser(words[:1]).parse_args(words).command == words[0]
+
+
+def test_the_readmes_commands_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("films").mkdir()
+    for name in ("films/hand.dcm", "baseline.dcm", "year_1.dcm"):
+        shutil.copy(SYNTHETIC_HAND, name)
+    assert [main(words) for words in commands_in(PROJECT / "README.md")] == [0, 0]
+    assert Path("results/joints.csv").exists() and Path("change/report.html").exists()
