@@ -216,7 +216,8 @@ def dicom_films(*headers):
         write_dicom(f"films/{number}", pixels, **header)
 
 
-def test_oblique_views_give_no_numbers_and_a_manifest_outranks_the_header():
+def test_oblique_views_give_no_numbers_and_a_manifest_outranks_the_header(monkeypatch):
+    monkeypatch.setattr(film_job, "analyze", osteoline.analyze)
     dicom_films({}, {"ViewPosition": "PA", "SeriesDescription": "SECRET hand obl"})
     assert batch() == ["analyzed", "skipped"]
     assert {row["image"] for row in rows(Path("out/joints.csv"))} == {"0"}

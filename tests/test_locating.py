@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -119,3 +121,11 @@ def test_accuracy_on_unseen_hands(data):
     assert figures["missing"] == 0
     assert figures["mean_mm"] < 0.63
     assert figures["within_2_mm"] > 0.95
+
+
+def test_a_film_that_its_header_calls_oblique_is_refused_unless_it_is_given_a_start(sample):
+    oblique = replace(sample, projection="oblique")
+    for run in (osteoline.analyze, lambda film: osteoline.compare(sample, film)):
+        with pytest.raises(osteoline.AnatomyNotFoundError, match="header calls the view oblique"):
+            run(oblique)
+    assert osteoline.analyze(oblique, start=osteoline.locate_joints(oblique)).parts[0].joints

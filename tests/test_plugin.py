@@ -1,7 +1,10 @@
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
+
+from osteoline.plugin.state.study import Study
 
 pytest.importorskip("napari")
 
@@ -19,7 +22,6 @@ from osteoline.plugin.controls.joint_table import JointTable
 from osteoline.plugin.layers import figures
 from osteoline.plugin.layers.selection import selection_at
 from osteoline.plugin.reader import read_layers
-from osteoline.plugin.state.study import Study
 from osteoline.plugin.state.workspace import workspace_of
 
 
@@ -322,3 +324,11 @@ def test_another_models_results_are_not_passed_off_as_this_ones(viewer, qtbot, s
     settle(qtbot, viewer)
     assert workspace.analysis.methods["model"] == f"hand earlier+{own}"
     assert "in part by another model" in status(widget)
+
+
+def test_analyze_refuses_a_named_oblique_view_until_its_joints_are_located(viewer, qtbot, sample):
+    workspace_of(viewer).open(Study(replace(sample, projection="oblique")))
+    analyze = dock(viewer, "Analyze hand")
+    assert "calls the view oblique" in click(qtbot, analyze)
+    click(qtbot, dock(viewer, "Locate joints"))
+    assert "14 of 14 joints measured" in click(qtbot, analyze)

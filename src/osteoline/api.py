@@ -4,7 +4,7 @@ from collections.abc import Collection
 from os import PathLike
 
 from osteoline.core.errors import OsteolineError
-from osteoline.core.radiograph import Radiograph
+from osteoline.core.radiograph import OtherViewError, Projection, Radiograph
 from osteoline.core.record import Analysis, Side
 from osteoline.core.stages.classify import classify
 from osteoline.core.stages.hips import check_view, measure_hips
@@ -12,7 +12,7 @@ from osteoline.core.stages.locate import locate
 from osteoline.core.stages.outline import outline
 from osteoline.core.stages.space import measure_spaces
 from osteoline.core.version import SOFTWARE
-from osteoline.io.model.folder import Model, load_model
+from osteoline.io.model.folder import Model, bundled_anatomy, load_model
 from osteoline.options import DEFAULT_ANATOMY, LATERALITIES
 
 ModelChoice = str | PathLike[str] | Model
@@ -47,7 +47,7 @@ def analyze(
     Raises
     ------
     AnatomyNotFoundError
-        If the image does not show the anatomy.
+        If the image does not show the anatomy, or its header calls it oblique or lateral.
 
     Examples
     --------
@@ -63,6 +63,8 @@ def analyze(
             f"a laterality does not apply: a {model.anatomy.name} film shows both sides"
         )
     given = start if start and start.parts else None
+    if not given:
+        check_projection(_checked(radiograph).projection, model)
     analysis = given or locate_joints(radiograph, start, anatomy=model, locator=locator)
     if laterality and len(analysis.parts) > 1:
         raise OsteolineError(
@@ -148,6 +150,12 @@ def classify_erosions(
     if any(joint.space for part in analysis.parts for joint in part.joints.values()):
         result = measure_spaces(radiograph, result, model.anatomy)
     return result
+
+
+def check_projection(view: Projection | None, model: Model, source: str = "its header") -> None:
+    # A user's own model may well be of a side view.
+    if view in ("oblique", "lateral") and bundled_anatomy(model.anatomy.name):
+        raise OtherViewError(f"{source} calls the view {view}; only PA or AP is measured")
 
 
 def _classified(

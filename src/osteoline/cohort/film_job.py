@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from osteoline.api import analyze
+from osteoline.api import analyze, check_projection
 from osteoline.cohort.jobs import Outcome, Settings, Status, digest
 from osteoline.core.errors import OsteolineError
-from osteoline.core.radiograph import NotARadiographError, Projection
+from osteoline.core.radiograph import Projection
 from osteoline.core.record import Analysis, Side
 from osteoline.core.stages.space import measure_spaces
 from osteoline.io import analysis_file
 from osteoline.io.export.results import summarize
-from osteoline.io.model.folder import Model, bundled_anatomy
+from osteoline.io.model.folder import Model
 from osteoline.io.pictures import overlay
 from osteoline.io.radiographs.inputs import stem_of
 from osteoline.io.radiographs.reading import read_compact, sha256_of
@@ -34,7 +34,7 @@ class FilmJob:
 
     def run(self) -> Outcome:
         model = self.settings.model()
-        _check_view(self.view, model, "the manifest")
+        check_projection(self.view, model, "the manifest")
         target, earlier = self._place()
         if earlier and self._must_keep(earlier):
             status: Status = "kept"
@@ -140,8 +140,7 @@ class FilmJob:
     def _analyze(self, target: Path, earlier: Analysis | None, model: Model) -> Analysis:
         radiograph = read_compact(self.path, self.spacing)
         fingerprint, start = self._fingerprint(), self._start()
-        if not self.view and not start:
-            _check_view(radiograph.projection, model, "its header")
+        radiograph = replace(radiograph, projection=self.view or radiograph.projection)
         analysis = analyze(
             radiograph,
             start=analysis_file.load(start) if start else None,
@@ -173,12 +172,6 @@ def state_side(analysis: Analysis, laterality: Side | None) -> Analysis:
     if len(analysis.parts) == 1 and not analysis.parts[0].laterality_edited:
         analysis.parts[0].laterality = analysis.parts[0].laterality or laterality
     return analysis
-
-
-def _check_view(view: Projection | None, model: Model, source: str) -> None:
-    # A user's own model may well be of a side view.
-    if view in ("oblique", "lateral") and bundled_anatomy(model.anatomy.name):
-        raise NotARadiographError(f"{source} calls the view {view}; only PA or AP is measured")
 
 
 def _lacks_spaces(analysis: Analysis) -> bool:

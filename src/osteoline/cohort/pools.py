@@ -20,7 +20,9 @@ from osteoline.core.errors import OsteolineError
 TIME_LIMIT_S = 600
 LOST = "its worker died twice: the file crashes a decoder, or memory ran out"
 
-_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+_ONE_THREAD = dict.fromkeys(
+    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPJ_NUM_THREADS"], "1"
+)
 
 
 class Pool(Protocol):

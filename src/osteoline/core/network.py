@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
 
 import numpy as np
 import onnxruntime
@@ -20,17 +19,15 @@ onnxruntime.create_and_register_allocator(
 
 
 class Network:
-    """A network with one input and one output, opened when first run."""
+    """A network with one input and one output."""
 
     def __init__(self, onnx: bytes) -> None:
         self.onnx = onnx
-
-    @cached_property
-    def _session(self) -> onnxruntime.InferenceSession:
         options = onnxruntime.SessionOptions()
+        # Passes are too small to share out well, so `each` runs whole ones side by side.
         options.intra_op_num_threads = 1
         options.add_session_config_entry("session.use_env_allocators", "1")
-        return onnxruntime.InferenceSession(self.onnx, options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(onnx, options, ["CPUExecutionProvider"])
 
     def __call__(self, batch: Array) -> Array:
         return self._session.run(None, {"input": batch})[0]

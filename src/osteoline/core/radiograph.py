@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from osteoline.core.errors import OsteolineError
+from osteoline.core.errors import AnatomyNotFoundError, OsteolineError
 from osteoline.core.geometry import Array
 from osteoline.core.record import USER, Analysis, Side
 from osteoline.core.view import Pyramid, View
@@ -26,6 +26,10 @@ class NotARadiographError(OsteolineError):
     def __init__(self, message: str, is_image: bool = True) -> None:
         super().__init__(message)
         self.is_image = is_image
+
+
+class OtherViewError(NotARadiographError, AnatomyNotFoundError):
+    """A film that is said to be an oblique or a side view."""
 
 
 def check_shape(shape: tuple[int, ...]) -> None:

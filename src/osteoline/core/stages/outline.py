@@ -131,10 +131,7 @@ def _stored(trace: Trace, view: View, reason: str | None) -> Bone:
         visible = np.arange(len(curve))
     closed = trace.strip.closed and len(visible) == len(curve)
     vertices = simplified(curve[visible], closed, _VERTEX_TOLERANCE_MM * view.pixels_per_unit)
-    return Bone(
-        outline=as_points(vertices),
-        closed=closed,
-        reliable=reason is None,
-        reason=reason,
-        steps={name: as_points(view.to_pixels(points)) for name, points in trace.steps.items()},
-    )
+    bone = Bone(outline=as_points(vertices), closed=closed, reliable=reason is None, reason=reason)
+    # Set apart, since validating thousands of points that were just made takes long.
+    bone.steps = {name: as_points(view.to_pixels(points)) for name, points in trace.steps.items()}
+    return bone

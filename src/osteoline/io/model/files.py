@@ -56,9 +56,7 @@ def read_network(path: Path) -> Network:
     onnx = path.read_bytes()
     if _EXTERNAL_DATA.search(onnx):
         raise OsteolineError("keeps weights in another file; export it without external data")
-    network = Network(onnx)
-    _ = network._session  # Opened now, so that a damaged file is named.
-    return network
+    return Network(onnx)
 
 
 def _unpacked_size(path: Path) -> int:

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from osteoline.core.anatomy import Anatomy
+from osteoline.core.erosion.stretch import Classifier
 from osteoline.core.errors import OsteolineError
 from osteoline.core.locate.finder import Finder
 from osteoline.core.network import Network
 from osteoline.core.outline.outliner import Outliner
 from osteoline.core.outline.profiles import ProfileModel
 from osteoline.core.shape.model import ShapeModel
-from osteoline.core.stages.classify import Classifier
 from osteoline.core.stages.locate import FilmLocator, Locator
 from osteoline.io.model import methods
 from osteoline.io.model.arrays import load_arrays

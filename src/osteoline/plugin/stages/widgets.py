@@ -69,9 +69,16 @@ class AnalyzeHand(StageWidget):
     has_table = True
 
     def steps(self, model: Model, methods: dict[str, str], picked: list[Held]) -> list[Step]:
-        def checked(radiograph: Radiograph, analysis: Analysis) -> Analysis:
-            check_view(analysis, model.anatomy)
+        """As `api.analyze`, which refuses a wrong view where the single stages do not."""
+        (locating, locate), (outlining, outline) = _locate(model, methods), _outline(model, methods)
+
+        def located(radiograph: Radiograph, analysis: Analysis) -> Analysis:
+            if not analysis.parts:
+                api.check_projection(radiograph.projection, model)
+            return locate(radiograph, analysis)
+
+        def outlined(radiograph: Radiograph, analysis: Analysis) -> Analysis:
+            check_view(analysis := outline(radiograph, analysis), model.anatomy)
             return analysis
 
-        outlining = [_locate(model, methods), _outline(model, methods)]
-        return [*outlining, ("Checking the view", checked), _measure(model, methods)]
+        return [(locating, located), (outlining, outlined), _measure(model, methods)]
