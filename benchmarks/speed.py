@@ -7,8 +7,9 @@ from functools import partial
 from pathlib import Path
 
 import cv2
+import numpy as np
 from commands import cold
-from harness import Timed, data_folder, median_seconds, table
+from harness import data_folder, median_seconds, table
 from peers import REFERENCE_SNAKE, skimage_snakes
 
 import osteoline
@@ -42,12 +43,10 @@ def row(name, path, folder):
     located = osteoline.locate_joints(film)
     outlined = osteoline.fit_outlines(film, located)
     # A fresh radiograph each time, so that its pyramid is part of the cost.
-    ours = Timed(lambda: osteoline.analyze(replace(film)))
-    theirs = Timed(partial(skimage_snakes, film, outlined, **REFERENCE_SNAKE))
-    # In turns, so that a machine whose speed drifts favours neither.
-    for _ in range(8):
-        ours(), theirs()
-    whole, peer = ours.median, theirs.median
+    ours = partial(median_seconds, lambda: osteoline.analyze(replace(film)), 5)
+    theirs = partial(median_seconds, partial(skimage_snakes, film, outlined, **REFERENCE_SNAKE), 1)
+    # In turns, each warm, so that a machine whose speed drifts favours neither.
+    whole, peer = np.median([(ours(), theirs()) for _ in range(3)], axis=0).tolist()
     return [
         f"{name}, {film.pixels.size / 1e6:.1f} MP",
         median_seconds(partial(osteoline.read, path), 2),

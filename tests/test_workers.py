@@ -65,3 +65,18 @@ def test_after_ctrl_c_and_a_kill_a_rerun_gives_the_same_tables(tmp_path):
     assert main([*arguments[:2], "--workers", "0", "-o", str(tmp_path / "whole")]) == 0
     assert tables(out) == tables(tmp_path / "whole")
     assert not list(out.glob(".*"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks safely")
+def test_a_program_may_fork_after_it_has_analyzed_a_film():
+    program = """
+import multiprocessing, osteoline
+from osteoline.io.radiographs.samples import SYNTHETIC_HAND
+film = osteoline.read(SYNTHETIC_HAND)
+def hands(_):
+    return len(osteoline.locate_joints(film).parts)
+hands(0)
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.apply_async(hands, [0]).get(60))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "1\n"

@@ -1,7 +1,9 @@
 """Small neural networks, run by onnxruntime."""
 
+import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
 import numpy as np
 import onnxruntime
@@ -34,11 +36,17 @@ class Network:
 
     def each(self, batches: Iterable[Array]) -> Iterator[Array]:
         """The outputs, in order. Threads work on them while the caller makes the next inputs."""
-        if threads() < 2:
-            yield from map(self, batches)
-            return
-        with ThreadPoolExecutor(threads()) as pool:
-            yield from pool.map(self, batches)
+        return (
+            map(self, batches)
+            if threads() < 2
+            else _pool(os.getpid(), threads()).map(self, batches)
+        )
+
+
+@cache
+def _pool(process: int, size: int) -> ThreadPoolExecutor:
+    """One for each process, since a forked one inherits the pool but not its threads."""
+    return ThreadPoolExecutor(size, "osteoline-network")
 
 
 def logistic(log_odds: Array) -> Array:

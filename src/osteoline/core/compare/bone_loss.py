@@ -12,8 +12,8 @@ from osteoline.core.geometry import Array
 
 # Of the plain loss, the loss beyond any small shift, the outline's retreat, and the
 # classifier's log-odds after and before. `benchmarks/visits_weights.py` fits them.
-WEIGHTS = np.array([1.49, 0.72, 1.18, 1.19, -1.32])
-THRESHOLD = 5.1
+WEIGHTS = np.array([1.37, 0.7, 1.12, 1.24, -1.29])
+THRESHOLD = 4.7
 # What the pictures alone must show, for any change and within an old erosion.
 LEAST_SEEN, _SEEN_GROWTH = 0.6, 4.0
 

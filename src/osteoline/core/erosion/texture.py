@@ -70,26 +70,24 @@ class Look:
 
 
 def looks(networks: tuple[Network, Network], stretches: list[Stretch]) -> list[Look]:
-    """The first network reads each stretch, and the second a suspicious one, from right to left."""
-    inputs, again = tee(map(_input, stretches))
-    found = list(_read(networks[0], inputs))
-    backwards = {
-        index: (channels[..., ::-1], channels.shape[2] - 1 - kept)
-        for index, (channels, kept) in enumerate(again)
-        if found[index].log_odds.max() > _SUSPICIOUS
-    }
-    for look, index in zip(_read(networks[1], backwards.values()), backwards, strict=True):
+    """The first network reads each stretch. The second reads a suspicious one, with more of its
+    surroundings and from right to left."""
+    found = list(_read(networks[0], (_input(one, _CONTEXT_COLUMNS) for one in stretches)))
+    again = [index for index, look in enumerate(found) if look.log_odds.max() > _SUSPICIOUS]
+    wider = (_input(stretches[index], 2 * _CONTEXT_COLUMNS) for index in again)
+    backwards = ((channels[..., ::-1], channels.shape[2] - 1 - kept) for channels, kept in wider)
+    for look, index in zip(_read(networks[1], backwards), again, strict=True):
         found[index] = replace(found[index], maps=(found[index].maps + look.maps) / 2)
     return found
 
 
-def _input(stretch: Stretch) -> tuple[Array, Array]:
+def _input(stretch: Stretch, context: int) -> tuple[Array, Array]:
     """The channels of the stretch and its surroundings, and which columns are its own."""
     count = len(stretch.strip.curve)
-    kept = (stretch.columns - stretch.columns[0]) % count + _CONTEXT_COLUMNS
-    width = kept[-1] + 1 + _CONTEXT_COLUMNS
+    kept = (stretch.columns - stretch.columns[0]) % count + context
+    width = kept[-1] + 1 + context
     width += -width % _NETWORK_STRIDE
-    columns = (stretch.columns[0] - _CONTEXT_COLUMNS + np.arange(width)) % count
+    columns = (stretch.columns[0] - context + np.arange(width)) % count
     strip = deep_strip(stretch.strip, columns)
     return texture_channels(strip, strip.values, stretch.snakes[-1, columns], stretch.span_mm), kept
 
