@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 from dataclasses import replace
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import cv2
@@ -16,6 +17,7 @@ from PIL import Image
 
 import osteoline
 from osteoline.cli.main import main
+from osteoline.core.compare.bone_loss import BoneLoss, Contour
 from osteoline.core.compare.registration import Motion
 from osteoline.core.compare.seen import Seen
 from osteoline.core.record import Erosion, Measure
@@ -268,3 +270,14 @@ def test_a_taught_outliner_is_compared_as_the_learned_one(sample, analysis, anat
         one.methods["outliner"] = "taught"
     assert Seen(sample, analysis, 0, anatomy).is_learned("MC4")
     assert osteoline.compare(*cases) == learned
+
+
+def test_the_rim_of_an_old_erosion_needs_more_than_a_shifted_mark():
+    points = 0.3j * np.arange(40)
+    signs = np.tile([1.0, 0, 0, 1, -3], (40, 1))
+    loss = SimpleNamespace(signs=lambda *_: signs)
+    before = Contour(points, np.where(np.arange(40) < 10, 0.9, 0.02), None, None)
+    lost = BoneLoss.evidence(loss, before, before) > 0
+    assert not lost[:14].any() and lost[16:].all()
+    signs[:, 0] = 2.5
+    assert (BoneLoss.evidence(loss, before, before) > 0).all()

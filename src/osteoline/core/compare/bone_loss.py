@@ -14,9 +14,10 @@ from osteoline.core.geometry import Array
 # classifier's log-odds after and before. `benchmarks/visits_weights.py` fits them.
 WEIGHTS = np.array([1.37, 0.7, 1.12, 1.24, -1.29])
 THRESHOLD = 4.7
-# What the pictures alone must show, for any change and within an old erosion.
-LEAST_SEEN, _SEEN_GROWTH = 0.6, 4.0
-
+# What the pictures alone must show: for any change, and to make an old erosion's growth.
+LEAST_SEEN, _SEEN_GROWTH = 0.6, 3.0
+# The classifier's idea of where an old erosion ends varies, so its rim needs more evidence.
+_RIM_MM, _RIM_PROBABILITY, _RIM_SURCHARGE = 1.5, 0.3, 3.3
 _BORDER_MM = 1.5
 # In points of the margin: about 2 mm.
 _BESIDE = 7
@@ -90,9 +91,11 @@ class BoneLoss:
         """For each of the points `before`, a score that is positive where bone was lost."""
         signs = self.signs(before, after)
         seen = signs[:, :-2] @ WEIGHTS[:-2]
+        old = before.likeliest(before.points, _RIM_MM) > _RIM_PROBABILITY
+        weighed = signs @ WEIGHTS - THRESHOLD - old * _RIM_SURCHARGE
         # The classifier alone, whose scores vary from film to film, never makes a change.
-        fresh = np.minimum(signs @ WEIGHTS - THRESHOLD, seen - LEAST_SEEN)
-        return np.where(signs[:, -1] > 0, seen - _SEEN_GROWTH, fresh)
+        fresh = np.minimum(weighed, seen - LEAST_SEEN)
+        return np.where(old, np.maximum(fresh, seen - _SEEN_GROWTH), fresh)
 
     def area(self, place: complex, radius: float) -> tuple[float, float]:
         """The area of wholly lost bone that would darken this disc as much, with its SD."""
