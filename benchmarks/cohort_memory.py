@@ -9,16 +9,16 @@ from harness import data_folder, table
 data = data_folder(__doc__)
 
 
-def row(count, scratch):
-    films = scratch / str(count)
-    copies(uncompressed(data / "dicom" / "hand.dcm", scratch / "hand.dcm"), films, count)
+def row(count, film):
+    films = copies(film, film.parent / str(count), count)
     found = cost("analyze", films, "-o", f"{films}-results", "--workers", 2)
     return [f"{count:,} hands", found.own_mb, found.worker_mb]
 
 
 with tempfile.TemporaryDirectory() as name:
+    plain = uncompressed(data / "dicom" / "hand.dcm", Path(name, "hand.dcm"))
     table(
         "Batch memory",
         ["Films", "The batch (MB)", "Its largest worker (MB)"],
-        [row(count, Path(name)) for count in (100, 1000)],
+        [row(count, plain) for count in (100, 1000)],
     )

@@ -21,13 +21,10 @@ def throughput(name, films, count):
 
 
 def reading(megapixels):
-    paths, dataset = (
-        [scratch / f"sized.{end}" for end in ("dcm", "tif", "png")],
-        pydicom.dcmread(plain),
-    )
-    pixels = pydicom.dcmread(
-        resized_dicom(dataset, dataset.pixel_array, megapixels, paths[0])
-    ).pixel_array
+    paths = [scratch / f"sized.{end}" for end in ("dcm", "tif", "png")]
+    dataset = pydicom.dcmread(plain)
+    resized_dicom(dataset, dataset.pixel_array, megapixels, paths[0])
+    pixels = pydicom.dcmread(paths[0]).pixel_array
     Image.fromarray(pixels).save(paths[1])
     cv2.imwrite(paths[2], pixels)
     seconds = [median_seconds(partial(osteoline.read, path), 1) for path in paths]

@@ -86,10 +86,10 @@ def two_visits(data, source, megapixels, folder):
     ]
 
 
-def copies(source, folder, count, suffix=".dcm"):
+def copies(source, folder, count):
     folder.mkdir(exist_ok=True)
-    first = folder / f"0000{suffix}"
+    first = folder / "0000.dcm"
     first.write_bytes(source.read_bytes())
     for number in range(1, count):
-        os.link(first, folder / f"{number:04}{suffix}")
+        os.link(first, folder / f"{number:04}.dcm")
     return folder

@@ -8,6 +8,7 @@ from commands import cost, resized_dicom, two_visits
 from harness import data_folder, table
 
 import osteoline
+from osteoline.io.export import FORMATS
 
 data = data_folder(__doc__)
 FILMS = [
@@ -17,7 +18,6 @@ FILMS = [
     ("two hands", "hands/ra/both_sharp_028.jpg", 10),
     ("two hands", "hands/ra/both_sharp_028.jpg", 50),
 ]
-EXPORTS = ["csv", "overlay", "report", "masks", "coco", "sr", "seg"]
 
 
 def costs(source, megapixels, folder):
@@ -28,7 +28,7 @@ def costs(source, megapixels, folder):
     commands = {
         "analyze": ["analyze", first],
         "compare": ["compare", first, second],
-        **{f"export --format {kind}": ["export", result, "--format", kind] for kind in EXPORTS},
+        **{f"export --format {kind}": ["export", result, "--format", kind] for kind in FORMATS},
     }
     if "both" not in source:
         commands["analyze --anatomy hip"] = ["analyze", hips, "--anatomy", "hip"]

@@ -1,6 +1,6 @@
 """The comparisons of Boukala's paper, cross-validated, and the bundled models on the test films.
 
-The active appearance model takes part if OSTEOLINE_AAM_PYTHON names a Python with menpofit.
+The peer, an active appearance model, runs in an environment of its own: see aam_peer.py.
 """
 
 import subprocess
@@ -24,6 +24,7 @@ from osteoline.core.outline.polygon import distances
 from osteoline.core.outline.profiles import ProfileModel
 from osteoline.core.record import Landmark
 from osteoline.core.shape.articulated import ProjectingModel
+from osteoline.core.shape.search import Targets
 from osteoline.core.shape.skeleton import Skeleton
 from osteoline.core.view import View
 from osteoline.io.model.folder import load_model
@@ -81,10 +82,8 @@ def spread(errors):
 
 def fitted(skeleton, points):
     """The instance of the model that lies nearest to the points."""
-    fit, axes = skeleton.model.projected(points), np.tile([1.0, 0.0], (len(points), 1))
-    for _ in range(5):
-        fit = skeleton.model.fit(fit, points, axes, np.ones(points.shape))
-    return fit
+    targets = Targets.plain(points, np.ones(points.shape), 5, "box")
+    return targets.pull(skeleton.model, skeleton.model.projected(points))
 
 
 def reconstruction(examples):

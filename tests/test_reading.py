@@ -1,5 +1,6 @@
 import datetime
 import struct
+import sys
 import zlib
 
 import cv2
@@ -219,9 +220,12 @@ def test_a_file_cut_short_is_refused_in_one_line(tmp_path, rng, capfd, name, kep
     assert capfd.readouterr().err == ""
 
 
+NO_FILE = "No such|not find|not found" if sys.platform == "win32" else "No such"
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"", "empty"), (b"hello", "not a DICOM"), (None, "No such|not find|not found")],
+    [(b"", "empty"), (b"hello", "not a DICOM"), (None, NO_FILE)],
 )
 def test_what_is_no_image(tmp_path, content, cause):
     if content is not None:

@@ -1,9 +1,12 @@
-"""What the finder is taught to say of a synthetic film, whatever the anatomy."""
+"""What the locating networks are taught to say of a synthetic film, whatever the anatomy."""
+
+from collections.abc import Callable
 
 import numpy as np
 
-from osteoline.core.geometry import Array, lengths, unit
-from osteoline.core.locate import finder
+from osteoline.core.geometry import Array, lengths, rotation, unit
+from osteoline.core.locate import finder, layouts
+from osteoline.core.locate.heatmaps import contrast_channels
 from osteoline.core.view import View, grid
 from osteoline.training import augment
 
@@ -30,14 +33,31 @@ class FinderTruth:
         target[finder.MIRRORED, near] = np.linalg.det(matrix) < 0
 
 
-def noise(rng: np.random.Generator) -> Array:
-    cells = (int(rng.integers(2, 100)), int(rng.integers(2, 100)))
-    return augment.rescaled(augment.smooth_noise(rng, SHAPE, cells))
+def other_film(
+    films: list[View],
+    beside_part: Callable[[Array], Array],
+    shares: tuple[float, float],
+    closest: float,
+    rng: np.random.Generator,
+) -> Array:
+    """Anything but the part: noise, the body beside it at some turn, or a piece of another film.
 
-
-def anywhere_on(films: list[View], turn: Array, closest: float, rng: np.random.Generator) -> Array:
-    """A piece of one of the films, at least `closest` of its size."""
+    `shares` are the cumulative chances of the first two. A piece is at least `closest` of its film.
+    """
+    turn = rotation(rng.uniform(0, 2 * np.pi))
+    if (choice := rng.random()) < shares[0]:
+        cells = (int(rng.integers(2, 100)), int(rng.integers(2, 100)))
+        return augment.rescaled(augment.smooth_noise(rng, SHAPE, cells))
+    if choice < shares[1]:
+        return augment.rescaled(beside_part(turn))
     film = films[rng.integers(len(films))]
     step = film.pyramid.shape.max() / SHAPE[0] * augment.log_uniform(rng, closest, 2)
     centre = film.pyramid.shape * rng.uniform(0.3, 0.7, 2)
     return augment.rescaled(film.through(turn, centre).crop(SHAPE, step))
+
+
+def coarse_example(image: Array, points: Array) -> tuple[Array, Array]:
+    """The coarse network's input, and the landmarks in its cells; NaN at the edge and beyond."""
+    outside = (np.abs(points) > np.array(layouts.COARSE_SHAPE) / 2 - 2).any(axis=1, keepdims=True)
+    cells = np.where(outside, np.nan, points) * layouts.COARSE_STEP_MM / layouts.COARSE_CELL_MM
+    return contrast_channels(image), cells.astype(np.float32)

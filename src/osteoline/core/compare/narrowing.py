@@ -14,7 +14,13 @@ import numpy as np
 from osteoline.core.compare.patch import Patch
 from osteoline.core.compare.registration import Match
 from osteoline.core.geometry import Array, as_complex
-from osteoline.core.measure.margins import COLUMNS, ROW_MM, Margins, NoLineError, find_margins
+from osteoline.core.measure.margins import (
+    ROW_MM,
+    Margins,
+    NoLineError,
+    find_margins,
+    unlined_margins,
+)
 
 _OFFSETS = np.arange(-26, 35)[:, None] * ROW_MM
 # Between these two unlikenesses, the surfaces take over from the motion.
@@ -86,8 +92,7 @@ def _margins(patch: Patch, unlike: float) -> Margins:
     except NoLineError:
         if unlike > _TOO_UNLIKE_FOR_MOTION:
             raise
-    columns = np.linspace(-1, 1, COLUMNS) * patch.site.half_span
-    return Margins(columns, patch.site.head(columns), patch.site.head(columns), closed=True)
+    return unlined_margins(patch.site)
 
 
 def _wide_head(patch: Patch, margins: Margins) -> Array:

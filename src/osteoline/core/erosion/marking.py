@@ -92,7 +92,7 @@ def with_threshold(analysis: Analysis, threshold: float) -> Analysis:
 def region(erosion: Erosion, spacing: Array) -> shapely.Geometry:
     """The lesion in millimetres; without an outline, a disc as wide as it is long."""
     if len(erosion.outline) >= 3:
-        return shapely.make_valid(shapely.Polygon(np.array(erosion.outline) * spacing))
+        return shapely.make_valid(shapely.Polygon(as_array(erosion.outline) * spacing))
     return shapely.Point(erosion.point * spacing).buffer((erosion.length_mm or 2.0) / 2)
 
 

@@ -93,6 +93,13 @@ def find_margins(site: Site) -> Margins:
     return Margins(columns, outline + head, outline + np.maximum(line, head))
 
 
+def unlined_margins(site: Site) -> Margins:
+    """For a joint that shows no line: the head's outline stands for both margins."""
+    columns = _ACROSS * site.half_span
+    outline = site.head(columns)
+    return Margins(columns, outline, outline, closed=True)
+
+
 def _courses(grey: Array, rise: Array, breadth: float) -> tuple[Array, Array]:
     """The steepest fall near the outline, with the steepest climb into a bright line above it."""
     steepest = np.abs(rise.mean(axis=1)).max()

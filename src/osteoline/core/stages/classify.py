@@ -89,12 +89,9 @@ def _margin(stretch: Stretch, findings: Findings, part: Part, spacing: Array) ->
         )
     )
     # At a corner, the nearest surface is not the one along the column.
-    below_roof = np.abs(as_complex(floor * spacing)[:, None] - as_complex(surface * spacing)).min(
-        axis=1
-    )
-    depth = np.where(
-        findings.roof < findings.surface, lengths((floor - roof) * spacing), below_roof
-    )
+    to_surface = np.abs(as_complex(floor * spacing)[:, None] - as_complex(surface * spacing))
+    enclosed = findings.roof < findings.surface
+    depth = np.where(enclosed, lengths((floor - roof) * spacing), to_surface.min(axis=1))
     return Margin(
         bone=stretch.bone,
         joint=stretch.joint,

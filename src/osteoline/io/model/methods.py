@@ -112,9 +112,13 @@ def asm_outliner(model: "Model") -> Outliner:
     return Outliner(search, outliner.no_snakes, _edges(model))
 
 
+TEXTURE_NETWORKS = ("texture", "texture_second")
+
+
 def texture_classifier(model: "Model") -> TextureClassifier:
     head = model.arrays("texture_head", Perceptron) if model.has("texture_head.npz") else None
-    return TextureClassifier((model.network("texture"), model.network("texture_second")), head)
+    first, second = map(model.network, TEXTURE_NETWORKS)
+    return TextureClassifier((first, second), head)
 
 
 def _paper_classifier(model: "Model", name: str) -> FeatureClassifier:

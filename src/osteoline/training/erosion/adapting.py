@@ -26,7 +26,7 @@ from osteoline.core.stages.classify import stretches_of
 from osteoline.io.files import write_atomically
 from osteoline.io.model.arrays import save_arrays
 from osteoline.io.model.folder import Model
-from osteoline.io.model.methods import texture_classifier
+from osteoline.io.model.methods import TEXTURE_NETWORKS, texture_classifier
 from osteoline.training.dataset import Case
 from osteoline.training.erosion.fitting import fit_perceptron
 from osteoline.training.erosion.labels import labelled_joints
@@ -78,7 +78,7 @@ def adapt_erosions(
         folder / HEAD, replace(head, biases=[*head.biases[:-1], head.biases[-1] + np.log(share)])
     )
     # The new stage reads these networks' insides, so a later release must not replace them.
-    for name in ("texture", "texture_second"):
+    for name in TEXTURE_NETWORKS:
         write_atomically(folder / f"{name}.onnx", before.network(name).onnx)
     models = {"before": before, "after": Model(folder)}
     tallies = {name: ErosionTally() for name in models}

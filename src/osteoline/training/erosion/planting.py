@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from osteoline.core.geometry import Array, lengths, normals
+from osteoline.core.geometry import Array, as_complex, lengths, normals
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Lesion:
 
     def depth(self, points: Array) -> Array:
         """How far inside the blob each point lies; negative outside."""
-        away = (points - self.centre) @ (1, 1j)
+        away = as_complex(points - self.centre)
         distance = np.abs(away)
         direction = away / np.maximum(distance, 1e-9)
         ripple = (direction**2 * np.polyval(self.ripples[::-1], direction)).real

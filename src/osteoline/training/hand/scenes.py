@@ -15,7 +15,7 @@ from osteoline.core.record import Part
 from osteoline.core.view import Pyramid, View, grid
 from osteoline.training import augment
 from osteoline.training.dataset import Case
-from osteoline.training.finder_examples import SHAPE, FinderTruth, anywhere_on, noise
+from osteoline.training.finder_examples import SHAPE, FinderTruth, coarse_example, other_film
 
 
 @dataclass(frozen=True)
@@ -107,22 +107,27 @@ def draw_film(
     hands: list[Hand], others: list[View], anatomy: Anatomy, rng: np.random.Generator
 ) -> tuple[Array, Array, Array]:
     """A film with up to two hands, the finder's wanted output, and where that is defined."""
-    shape, truth = SHAPE, FinderTruth()
+    truth = FinderTruth()
     close_up = rng.random() < 0.25
     step = augment.log_uniform(rng, *((1.4, 2.4) if close_up else (0.9, 5.0)))
     turn = rng.normal(0, 0.25) if close_up else rng.uniform(0, 2 * np.pi)
     negative = rng.random() < 0.08
 
+    def forearm(turn: Array) -> Array:
+        step = rng.uniform(0.4, 1.5)
+        view = hands[rng.integers(len(hands))].view
+        return view.through(turn, np.array([85 + 60 * step, -20])).crop(SHAPE, step)
+
     def place(centre: Array, angle: float) -> Array:
         kind = rng.choice(["hand", "side view", "other"], p=[0.84, 0.07, 0.09])
         if kind == "other":
-            return _other_film(others, hands, shape, rng)
+            return other_film(others, forearm, (0.15, 0.4), 0.4, rng)
         mirrored = rng.random() < 0.5
         matrix = step * (MIRROR if mirrored else np.eye(2)) @ rotation(-angle)
         squeeze = rng.uniform(2.1, 4) if kind == "side view" else 1
         warped = np.diag([1, squeeze]) @ augment.random_affine(rng, 0, 0, 0.05) @ matrix
         offset = finder.anchor(anatomy) - warped @ centre
-        image, _ = render(hands[rng.integers(len(hands))], anatomy, warped, offset, shape, rng)
+        image, _ = render(hands[rng.integers(len(hands))], anatomy, warped, offset, SHAPE, rng)
         if kind == "hand" and not negative:
             truth.add(centre, warped, step)
         return image
@@ -139,22 +144,6 @@ def draw_film(
     return contrast_channels(-image if negative else image), truth.target, truth.weight
 
 
-def _other_film(
-    others: list[View], hands: list[Hand], shape: tuple[int, int], rng: np.random.Generator
-) -> Array:
-    """Anything but a hand: another body part, a forearm alone, or noise."""
-    turn = rotation(rng.uniform(0, 2 * np.pi))
-    if (choice := rng.random()) < 0.15:
-        return noise(rng)
-    if choice < 0.4:
-        step = rng.uniform(0.4, 1.5)
-        forearm = hands[rng.integers(len(hands))].view.through(
-            turn, np.array([85 + 60 * step, -20])
-        )
-        return augment.rescaled(forearm.crop(shape, step))
-    return anywhere_on(others, turn, 0.4, rng)
-
-
 def draw_hand(hands: list[Hand], anatomy: Anatomy, rng: np.random.Generator) -> tuple[Array, Array]:
     """A roughly upright hand, and its landmarks in heatmap cells from the centre."""
     shape, step = layouts.COARSE_SHAPE, layouts.COARSE_STEP_MM
@@ -166,9 +155,7 @@ def draw_hand(hands: list[Hand], anatomy: Anatomy, rng: np.random.Generator) -> 
         neighbour = hands[rng.integers(len(hands))]
         second, _ = render(neighbour, anatomy, MIRROR @ matrix, apart, shape, rng)
         image = augment.beside(image, second, apart / 2 / step, unit(apart), rng.choice([1, 10]))
-    points[(np.abs(points) > np.array(shape) / 2 - 2).any(axis=1)] = np.nan
-    cells = points * step / layouts.COARSE_CELL_MM
-    return contrast_channels(augment.cluttered(image, step, rng)), cells.astype(np.float32)
+    return coarse_example(augment.cluttered(image, step, rng), points)
 
 
 def draw_patch(

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from osteoline.core.anatomy import Anatomy
-from osteoline.core.geometry import Array, interpolate, rotation
+from osteoline.core.geometry import Array, as_complex, interpolate, rotation
 from osteoline.core.locate.shape_context import LEVEL_STEPS, ShapeContexts
 from osteoline.core.measure.hip_femur import Femur
 from osteoline.core.outline import appearance
@@ -101,7 +101,7 @@ def neck_angle(outline: Array, head: Array, roof: Array, teardrop: Array) -> flo
     """From the line across the socket to the line through the head and the middle of the neck."""
     femur = Femur.of(outline, False, head, outline[[0, -1]].mean(axis=0))
     neck = head + femur.down if femur.neck is None else femur.neck.mean(axis=0)
-    return float(np.angle((neck - head) @ (1, 1j) / ((teardrop - roof) @ (1, 1j))))
+    return float(np.angle(as_complex(neck - head) / as_complex(teardrop - roof)))
 
 
 Features = Callable[[View, Array, Array], Array]

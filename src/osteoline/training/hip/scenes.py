@@ -9,7 +9,7 @@ from osteoline.core.locate import finder, layouts
 from osteoline.core.locate.heatmaps import contrast_channels
 from osteoline.core.view import View, grid
 from osteoline.training import augment
-from osteoline.training.finder_examples import SHAPE, FinderTruth, anywhere_on, noise
+from osteoline.training.finder_examples import SHAPE, FinderTruth, coarse_example, other_film
 from osteoline.training.hip.data import Pelvis
 from osteoline.training.hip.prosthesis import prosthesis_mask
 
@@ -86,36 +86,27 @@ def draw_film(
     pelvises: list[Pelvis], others: list[View], anatomy: Anatomy, rng: np.random.Generator
 ) -> tuple[Array, Array, Array]:
     """A film with a pelvis or something else, the finder's wanted output, and where it counts."""
-    shape, truth = SHAPE, FinderTruth()
+    truth = FinderTruth()
     close_up, negative = rng.random() < 0.35, rng.random() < 0.1
     step = augment.log_uniform(rng, *((1.4, 2.4) if close_up else (0.9, 3.6)))
     turn = rng.normal(0, 0.15) if close_up or rng.random() < 0.3 else rng.uniform(0, 2 * np.pi)
+
+    def thighs_or_spine(turn: Array) -> Array:
+        step = rng.uniform(0.3, 0.9)
+        centre = np.array([rng.choice([-1, 1]) * (30 + 75 * step), rng.normal(0, 25)])
+        return pelvises[rng.integers(len(pelvises))].view.through(turn, centre).crop(SHAPE, step)
+
     if rng.random() < 0.2:
-        image = _other_film(others, pelvises, shape, rng)
+        image = other_film(others, thighs_or_spine, (0.12, 0.35), 0.25, rng)
     else:
         matrix = step * augment.random_affine(rng, 0, 0, 0.05) @ rotation(turn)
         centre = rng.uniform(-1, 1, 2) * max(70 - 70 / step, 15)
         offset = finder.anchor(anatomy) - matrix @ centre
-        image, _ = render(pelvises, anatomy, matrix, offset, shape, rng)
+        image, _ = render(pelvises, anatomy, matrix, offset, SHAPE, rng)
         if not negative:
             truth.add(centre, matrix, step)
     image = augment.cluttered(image, 1.5 * step, rng)
     return contrast_channels(-image if negative else image), truth.target, truth.weight
-
-
-def _other_film(
-    others: list[View], pelvises: list[Pelvis], shape: tuple[int, int], rng: np.random.Generator
-) -> Array:
-    """Anything but a pelvis: a hand, thighs or a spine alone, or noise."""
-    turn = rotation(rng.uniform(0, 2 * np.pi))
-    if (choice := rng.random()) < 0.12:
-        return noise(rng)
-    if choice < 0.35:
-        step = rng.uniform(0.3, 0.9)
-        centre = np.array([rng.choice([-1, 1]) * (30 + 75 * step), rng.normal(0, 25)])
-        view = pelvises[rng.integers(len(pelvises))].view.through(turn, centre)
-        return augment.rescaled(view.crop(shape, step))
-    return anywhere_on(others, turn, 0.25, rng)
 
 
 def draw_pelvis(
@@ -125,9 +116,7 @@ def draw_pelvis(
     shape, step = layouts.COARSE_SHAPE, layouts.COARSE_STEP_MM
     matrix = step * augment.random_affine(rng, 0.09, 0.08, 0.04)
     image, points = render(pelvises, anatomy, matrix, rng.normal(0, 6, 2), shape, rng)
-    points[(np.abs(points) > np.array(shape) / 2 - 2).any(axis=1)] = np.nan
-    cells = points * step / layouts.COARSE_CELL_MM
-    return contrast_channels(augment.cluttered(image, 1.5 * step, rng)), cells.astype(np.float32)
+    return coarse_example(augment.cluttered(image, 1.5 * step, rng), points)
 
 
 def draw_patch(
