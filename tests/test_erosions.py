@@ -38,8 +38,7 @@ def test_cleaning_probabilities_is_cleaning_labels_at_every_threshold(values, th
 def test_planted_erosions_are_found_and_no_others(sample, analysis, truth, outliner):
     if outliner == "drawn":
         analysis.parts[0].bones = truth.bones
-        # With these outlines, a seam in the synthetic thumb passes the default threshold.
-        analysis = osteoline.with_threshold(osteoline.classify_erosions(sample, analysis), 0.8)
+        analysis = osteoline.classify_erosions(sample, analysis)
     [part] = analysis.parts
     planted = {erosion.joint: erosion for erosion in truth.erosions}
     assert marked(part) == set(planted)
