@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.interpolate import RBFInterpolator
@@ -15,7 +16,7 @@ from osteoline.core.record import Part
 from osteoline.core.view import Pyramid, View, grid
 from osteoline.training import augment
 from osteoline.training.dataset import Case
-from osteoline.training.finder_examples import SHAPE, FinderTruth, coarse_example, other_film
+from osteoline.training.locator_examples import SHAPE, FinderTruth, coarse_example, other_film
 
 
 @dataclass(frozen=True)
@@ -113,15 +114,10 @@ def draw_film(
     turn = rng.normal(0, 0.25) if close_up else rng.uniform(0, 2 * np.pi)
     negative = rng.random() < 0.08
 
-    def forearm(turn: Array) -> Array:
-        step = rng.uniform(0.4, 1.5)
-        view = hands[rng.integers(len(hands))].view
-        return view.through(turn, np.array([85 + 60 * step, -20])).crop(SHAPE, step)
-
     def place(centre: Array, angle: float) -> Array:
         kind = rng.choice(["hand", "side view", "other"], p=[0.84, 0.07, 0.09])
         if kind == "other":
-            return other_film(others, forearm, (0.15, 0.4), 0.4, rng)
+            return other_film(others, partial(_forearm, hands, rng), (0.15, 0.4), 0.4, rng)
         mirrored = rng.random() < 0.5
         matrix = step * (MIRROR if mirrored else np.eye(2)) @ rotation(-angle)
         squeeze = rng.uniform(2.1, 4) if kind == "side view" else 1
@@ -142,6 +138,12 @@ def draw_film(
         image = augment.beside(image, second, centre + apart / 2, unit(apart), rng.choice([1, 6]))
     image = augment.cluttered(image, step, rng)
     return contrast_channels(-image if negative else image), truth.target, truth.weight
+
+
+def _forearm(hands: list[Hand], rng: np.random.Generator, turn: Array) -> Array:
+    step = rng.uniform(0.4, 1.5)
+    view = hands[rng.integers(len(hands))].view
+    return view.through(turn, np.array([85 + 60 * step, -20])).crop(SHAPE, step)
 
 
 def draw_hand(hands: list[Hand], anatomy: Anatomy, rng: np.random.Generator) -> tuple[Array, Array]:

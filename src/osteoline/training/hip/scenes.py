@@ -1,5 +1,7 @@
 """Synthetic films and patches for the hip's locating networks, composed from real pelvises."""
 
+from functools import partial
+
 import numpy as np
 from scipy.interpolate import RBFInterpolator
 
@@ -9,9 +11,9 @@ from osteoline.core.locate import finder, layouts
 from osteoline.core.locate.heatmaps import contrast_channels
 from osteoline.core.view import View, grid
 from osteoline.training import augment
-from osteoline.training.finder_examples import SHAPE, FinderTruth, coarse_example, other_film
 from osteoline.training.hip.data import Pelvis
 from osteoline.training.hip.prosthesis import prosthesis_mask
+from osteoline.training.locator_examples import SHAPE, FinderTruth, coarse_example, other_film
 
 _FEMUR = ("HEAD", "TROCHANTER", "LESSER_TROCHANTER")
 
@@ -90,14 +92,10 @@ def draw_film(
     close_up, negative = rng.random() < 0.35, rng.random() < 0.1
     step = augment.log_uniform(rng, *((1.4, 2.4) if close_up else (0.9, 3.6)))
     turn = rng.normal(0, 0.15) if close_up or rng.random() < 0.3 else rng.uniform(0, 2 * np.pi)
-
-    def thighs_or_spine(turn: Array) -> Array:
-        step = rng.uniform(0.3, 0.9)
-        centre = np.array([rng.choice([-1, 1]) * (30 + 75 * step), rng.normal(0, 25)])
-        return pelvises[rng.integers(len(pelvises))].view.through(turn, centre).crop(SHAPE, step)
-
     if rng.random() < 0.2:
-        image = other_film(others, thighs_or_spine, (0.12, 0.35), 0.25, rng)
+        image = other_film(
+            others, partial(_thighs_or_spine, pelvises, rng), (0.12, 0.35), 0.25, rng
+        )
     else:
         matrix = step * augment.random_affine(rng, 0, 0, 0.05) @ rotation(turn)
         centre = rng.uniform(-1, 1, 2) * max(70 - 70 / step, 15)
@@ -107,6 +105,12 @@ def draw_film(
             truth.add(centre, matrix, step)
     image = augment.cluttered(image, 1.5 * step, rng)
     return contrast_channels(-image if negative else image), truth.target, truth.weight
+
+
+def _thighs_or_spine(pelvises: list[Pelvis], rng: np.random.Generator, turn: Array) -> Array:
+    step = rng.uniform(0.3, 0.9)
+    centre = np.array([rng.choice([-1, 1]) * (30 + 75 * step), rng.normal(0, 25)])
+    return pelvises[rng.integers(len(pelvises))].view.through(turn, centre).crop(SHAPE, step)
 
 
 def draw_pelvis(
